@@ -1,0 +1,1 @@
+//! CANN on the CPU.

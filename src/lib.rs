@@ -1,0 +1,1 @@
+//! The package that holds `examples/` and `tests/`.
