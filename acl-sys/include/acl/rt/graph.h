@@ -1,0 +1,46 @@
+/* Replayable task graphs, built by hand or captured from a stream. */
+#ifndef ASCEND_SDK_ACL_RT_GRAPH_H
+#define ASCEND_SDK_ACL_RT_GRAPH_H
+
+#include "../acl_base.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define ACL_MODEL_STREAM_FLAG_HEAD 0x00000000U
+#define ACL_MODEL_STREAM_FLAG_DEFAULT 0x7FFFFFFFU
+
+typedef void *aclmdlRI;
+
+typedef enum aclmdlRICaptureMode {
+    ACL_MODEL_RI_CAPTURE_MODE_GLOBAL = 0,
+    ACL_MODEL_RI_CAPTURE_MODE_THREAD_LOCAL = 1,
+    ACL_MODEL_RI_CAPTURE_MODE_RELAXED = 2,
+} aclmdlRICaptureMode;
+
+typedef enum aclmdlRICaptureStatus {
+    ACL_MODEL_RI_CAPTURE_STATUS_NONE = 0,
+    ACL_MODEL_RI_CAPTURE_STATUS_ACTIVE = 1,
+    ACL_MODEL_RI_CAPTURE_STATUS_INVALIDATED = 2,
+} aclmdlRICaptureStatus;
+
+aclError aclmdlRIBuildBegin(aclmdlRI *modelRI, uint32_t flag); // releases: 8.5+
+aclError aclmdlRIBindStream(aclmdlRI modelRI, aclrtStream stream, uint32_t flag); // releases: 8.5+
+aclError aclmdlRIEndTask(aclmdlRI modelRI, aclrtStream stream); // releases: 8.5+
+aclError aclmdlRIBuildEnd(aclmdlRI modelRI, void *reserve); // releases: 8.5+
+aclError aclmdlRIUnbindStream(aclmdlRI modelRI, aclrtStream stream); // releases: 8.5+
+aclError aclmdlRICaptureBegin(aclrtStream stream, aclmdlRICaptureMode mode); // releases: 8.1+
+aclError aclmdlRICaptureGetInfo(aclrtStream stream, aclmdlRICaptureStatus *status,
+    aclmdlRI *modelRI); // releases: 8.1+
+aclError aclmdlRICaptureEnd(aclrtStream stream, aclmdlRI *modelRI); // releases: 8.1+
+aclError aclmdlRICaptureThreadExchangeMode(aclmdlRICaptureMode *mode); // releases: 8.1+
+aclError aclmdlRIExecute(aclmdlRI modelRI, int32_t timeout); // releases: 8.5+
+aclError aclmdlRIExecuteAsync(aclmdlRI modelRI, aclrtStream stream); // releases: 8.1+
+aclError aclmdlRIDestroy(aclmdlRI modelRI); // releases: 8.1+
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,5 @@
+#pragma once
+#include "../aclnn/aclnn_base.h"
+
+ACLNN_OPERATOR(aclnnAdaptiveAvgPool2d, const aclTensor *self, const aclIntArray *outputSize,
+    aclTensor *out);
