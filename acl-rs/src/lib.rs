@@ -1,1 +1,30 @@
-//! Safe Rust for Ascend NPUs.
+//! Safe Rust for Huawei Ascend NPUs.
+
+mod binding;
+mod context;
+mod device;
+mod error;
+mod event;
+mod graph;
+mod memory;
+mod order;
+mod runtime;
+mod stream;
+mod sync;
+
+pub use acl_sys as sys;
+pub use bytemuck::{self, Pod};
+pub use half::{bf16, f16};
+
+pub use context::Context;
+pub use device::Device;
+pub use error::{Error, ErrorKind, Result};
+pub use event::Event;
+pub use graph::Graph;
+pub use memory::{
+    Access, AllocPolicy, Buffer, CachedBuffer, DeviceBuffer, DeviceSource, DeviceTarget,
+    DeviceView, DeviceViewMut, HostBuffer, HostView, HostViewMut, Location, MemoryInfo, OnDevice,
+    Pinned, PoolStats, Source, Target, View, ViewMut,
+};
+pub use runtime::Backend;
+pub use stream::{Completion, Priority, Stream, StreamFlags};

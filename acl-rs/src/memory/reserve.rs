@@ -1,0 +1,310 @@
+//! How much a pool reserves from CANN, and when it gives memory back.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use acl_sys::{Api, aclrtMemAttr};
+
+use super::Space;
+use super::heap::{Segment, Tier};
+use super::pool::{Block, Class, PADDING, Pool, PoolStats, State, User};
+use crate::context::{Core, Origin, Resource};
+use crate::error::{ErrorKind, Result, call};
+use crate::order::{Mode, Usage};
+use crate::sync::{Deadline, lock};
+use crate::{Context, runtime};
+
+/// Segments are whole huge pages.
+const PAGE: usize = 2 << 20;
+/// The largest block that shares a page-sized segment.
+const SMALL: usize = PAGE / 8;
+/// A pool may always cache this much beyond its peak use.
+const SLACK: usize = 4 * PAGE;
+/// How long a pool waits for queued work, in order to free memory that it would like to be rid of.
+const PATIENCE: Duration = Duration::from_millis(100);
+
+/// A device's memory, in bytes, as the driver counts it: over all processes, with pools as used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryInfo {
+    /// Not allocated.
+    pub free: usize,
+    /// Available to programs.
+    pub total: usize,
+}
+
+impl MemoryInfo {
+    /// A context of the device must be current.
+    pub(crate) fn query(api: &Api) -> Result<Self> {
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: the outputs are valid places. Chips without HBM answer from their DDR.
+        unsafe {
+            call!(
+                api,
+                aclrtGetMemInfo(aclrtMemAttr::ACL_HBM_MEM, &mut free, &mut total)
+            )
+        }?;
+        Ok(Self { free, total })
+    }
+}
+
+impl crate::Device {
+    /// How much memory the device has, and how much is free.
+    #[doc(alias = "aclrtGetMemInfo")]
+    pub fn memory_info(&self) -> Result<MemoryInfo> {
+        MemoryInfo::query(self.enter()?.api)
+    }
+}
+
+impl Context<'_> {
+    /// How much memory the context's device has, and how much is free.
+    pub fn memory_info(&self) -> Result<MemoryInfo> {
+        MemoryInfo::query(self.core().enter()?.api)
+    }
+
+    /// What the pool behind [`DeviceBuffer`](crate::DeviceBuffer)s holds.
+    pub fn device_pool_stats(&self) -> Result<PoolStats> {
+        runtime::check_callable().map(|()| self.core().device_pool.stats())
+    }
+
+    /// What the pool behind [`HostBuffer`](crate::HostBuffer)s and staging holds.
+    pub fn pinned_pool_stats(&self) -> Result<PoolStats> {
+        runtime::check_callable().map(|()| self.core().pinned_pool.stats())
+    }
+
+    /// Gives all the cached memory that it can back to CANN, waiting for work that still uses it.
+    ///
+    /// ```
+    /// let device = acl_rs::Device::open(0)?;
+    /// let context = device.create_context()?;
+    /// drop(context.create_stream()?.zeros::<u8>(1 << 24)?);
+    /// assert!(context.device_pool_stats()?.reserved >= 1 << 24);
+    /// context.trim()?;
+    /// assert_eq!(context.device_pool_stats()?.reserved, 0);
+    /// # acl_rs::Result::Ok(())
+    /// ```
+    #[doc(alias = "aclrtFree")]
+    pub fn trim(&self) -> Result<()> {
+        let core = self.core();
+        let _entered = core.enter()?;
+        core.device_pool.trim(core, Deadline::NEVER)?;
+        core.pinned_pool.trim(core, Deadline::NEVER)
+    }
+}
+
+impl Core {
+    /// Runs `allocate`, and again after freeing what can be freed if memory ran out. The context
+    /// must be current.
+    pub(super) fn with_retry<R>(
+        &self,
+        space: Space,
+        bytes: usize,
+        mut allocate: impl FnMut() -> Result<R>,
+    ) -> Result<R> {
+        match allocate() {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => {}
+            result => return result,
+        }
+        for other in self.siblings() {
+            // Another context's trouble is not ours to report.
+            drop(other.visit(|| other.pool(space).trim(&other, Deadline::after(PATIENCE))));
+        }
+        let _entered = self.enter()?;
+        self.destroy_dropped()?;
+        self.pool(space).trim(self, Deadline::NEVER)?;
+        allocate().map_err(|error| {
+            let PoolStats {
+                in_use, reserved, ..
+            } = self.pool(space).stats();
+            let free = match (space, MemoryInfo::query(self.api)) {
+                (Space::Device, Ok(info)) => {
+                    format!("the device has {} of {} free, ", info.free, info.total)
+                }
+                _ => String::new(),
+            };
+            error.context(format_args!(
+                "out of {} memory: {bytes} bytes requested, {free}this context has {in_use} in use \
+                 and {} cached in pieces",
+                space.name(),
+                reserved - in_use,
+            ))
+        })
+    }
+}
+
+impl Pool {
+    /// The way to a block when no cached one is ready.
+    #[cold]
+    pub(super) fn take_new(
+        &self,
+        core: &Core,
+        class: Class,
+        bytes: usize,
+        user: User<'_>,
+    ) -> Result<Arc<Resource>> {
+        let _entered = core.enter()?;
+        if let User::Host = user {
+            // The host is not told when a copy ends, so ask.
+            let oldest = lock(&self.state)
+                .cached
+                .get(class.index)
+                .and_then(|blocks| {
+                    let stamps = Usage::default();
+                    stamps.inherit(&blocks.front()?.usage, |_| true);
+                    Some(stamps)
+                });
+            if oldest.is_some_and(|stamps| {
+                stamps.all(Mode::Write, |stamp| core.poll(stamp).unwrap_or(false))
+            }) && let Some(resource) = self.take_cached(core, class, bytes, user)
+            {
+                return Ok(resource);
+            }
+        }
+
+        let size = segment_size(class);
+        let mut state = lock(&self.state);
+        if let Some(resource) = self.carve(&mut state, core, class, bytes) {
+            return Ok(resource);
+        }
+        let peak = state.stats.peak_in_use.max(state.stats.in_use + bytes);
+        let room = (peak + SLACK.max(peak / 8)).saturating_sub(size);
+        let mut surplus = Vec::new();
+        if state.heap.reserved() > room {
+            state.flush(core, |block| {
+                block
+                    .usage
+                    .all(Mode::Write, |stamp| user.is_past(core, stamp))
+            });
+            if let Some(resource) = self.carve(&mut state, core, class, bytes) {
+                return Ok(resource);
+            }
+            state.flush(core, |_| matches!(user, User::Stream(_)));
+            surplus = state.heap.shrink(room);
+        }
+        drop(state);
+        self.free(core, surplus, Deadline::after(PATIENCE))?;
+
+        core.with_retry(self.space, bytes, || {
+            // A retry may find room in what trimming has merged.
+            if let Some(resource) = self.carve(&mut lock(&self.state), core, class, bytes) {
+                return Ok(Some(resource));
+            }
+            // CANN adds the padding itself. The last of the memory may be less than a page.
+            let reserve = |size| {
+                self.space
+                    .allocate(core.api, size - PADDING)
+                    .map(|base| (base, size))
+            };
+            let (base, size) = reserve(size).or_else(|error| match error.kind() {
+                ErrorKind::OutOfMemory if class.size < size => reserve(class.size),
+                _ => Err(error),
+            })?;
+            let mut state = lock(&self.state);
+            state.heap.add(Segment {
+                base,
+                size,
+                tier: tier(class),
+                usage: Usage::default(),
+            });
+            state.stats.peak_reserved = state.stats.peak_reserved.max(state.heap.reserved());
+            Ok(self.carve(&mut state, core, class, bytes))
+        })
+        .map(|resource| resource.expect("the new segment has room"))
+    }
+
+    fn carve(
+        &self,
+        state: &mut State,
+        core: &Core,
+        class: Class,
+        bytes: usize,
+    ) -> Option<Arc<Resource>> {
+        let (address, usage) = state.heap.carve(tier(class), class.size)?;
+        let resource = core.resource(Origin::Pooled(
+            self.space,
+            Block {
+                address,
+                class,
+                bytes: bytes.into(),
+            },
+        ));
+        resource
+            .usage
+            .inherit(usage, |stamp| !core.is_verified(stamp));
+        state.count_taken(bytes);
+        Some(resource)
+    }
+
+    /// The context must be current.
+    fn trim(&self, core: &Core, deadline: Deadline) -> Result<()> {
+        let mut state = lock(&self.state);
+        state.flush(core, |_| true);
+        let empty = state.heap.shrink(0);
+        drop(state);
+        self.free(core, empty, deadline)
+    }
+
+    /// Frees each segment once its work has succeeded. One that is busy at the deadline is kept.
+    fn free(&self, core: &Core, segments: Vec<Segment>, deadline: Deadline) -> Result<()> {
+        let mut outcome: Result<()> = Ok(());
+        for segment in segments {
+            outcome = outcome.and_then(|()| {
+                segment
+                    .usage
+                    .try_each(Mode::Write, |stamp| core.verify(stamp, deadline))?;
+                // SAFETY: the segment has no blocks, and its work has ended.
+                unsafe { self.space.free(core.api, segment.base) }
+            });
+            if outcome.is_err() {
+                lock(&self.state).heap.add(segment);
+            }
+        }
+        outcome.or_else(|error| {
+            if error.kind() == ErrorKind::Timeout {
+                Ok(())
+            } else {
+                Err(error)
+            }
+        })
+    }
+
+    /// # Safety
+    /// Neither the host nor queued work uses any of the pool's memory again.
+    pub(crate) unsafe fn destroy(&self, api: &Api) -> Result<()> {
+        let heap = std::mem::take(&mut lock(&self.state).heap);
+        // SAFETY: the caller's duty.
+        let free = |segment: Segment| unsafe { self.space.free(api, segment.base) };
+        heap.into_segments().map(free).fold(Ok(()), Result::and)
+    }
+}
+
+impl State {
+    /// Merges the cached blocks that `choose` picks back into the heap.
+    fn flush(&mut self, core: &Core, choose: impl Fn(&Resource) -> bool) {
+        for blocks in &mut self.cached {
+            blocks.retain(|resource| {
+                let chosen = choose(resource);
+                if chosen {
+                    let Block { address, class, .. } = *resource.block();
+                    self.heap
+                        .restore(address, class.size, &resource.usage, |stamp| {
+                            !core.is_verified(stamp)
+                        });
+                }
+                !chosen
+            });
+        }
+    }
+}
+
+fn tier(class: Class) -> Tier {
+    if class.size <= SMALL {
+        Tier::Small
+    } else {
+        Tier::Large
+    }
+}
+
+fn segment_size(class: Class) -> usize {
+    class.size.next_multiple_of(PAGE)
+}

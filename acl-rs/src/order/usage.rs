@@ -1,0 +1,73 @@
+//! Which streams have used a resource, and when.
+
+use super::stamp::{Stamp, StampSet};
+use crate::error::Result;
+
+/// How work uses a resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Mode {
+    Read,
+    /// Another thread may be using another part, through a split view.
+    Write,
+    /// Under a `&mut` to the whole resource, so no other thread is using it.
+    WriteAlone,
+}
+
+#[derive(Default)]
+pub(crate) struct Usage {
+    reads: StampSet,
+    writes: StampSet,
+}
+
+impl Usage {
+    /// Whether `test` holds for all the earlier work that a use in `mode` must follow.
+    #[inline]
+    pub(crate) fn all(&self, mode: Mode, mut test: impl FnMut(Stamp) -> bool) -> bool {
+        self.writes.all(&mut test) && (mode == Mode::Read || self.reads.all(&mut test))
+    }
+
+    /// Visits the same work as [`Self::all`], up to the first error.
+    #[inline]
+    pub(crate) fn try_each(
+        &self,
+        mode: Mode,
+        mut visit: impl FnMut(Stamp) -> Result<()>,
+    ) -> Result<()> {
+        let mut result = Ok(());
+        self.all(mode, |stamp| {
+            result = visit(stamp);
+            result.is_ok()
+        });
+        result
+    }
+
+    /// Notes work that has been ordered after everything that [`Self::all`] visits.
+    #[inline]
+    pub(crate) fn stamp(&self, mode: Mode, stamp: Stamp) {
+        match mode {
+            Mode::Read => self.reads.raise(stamp),
+            Mode::Write => self.writes.raise(stamp),
+            // Whoever follows this write follows all the rest.
+            Mode::WriteAlone => {
+                self.reads.reset(None);
+                self.writes.reset(Some(stamp));
+            }
+        }
+    }
+
+    /// Forgets everything. No other thread may be using the resource.
+    pub(crate) fn clear(&self) {
+        self.reads.reset(None);
+        self.writes.reset(None);
+    }
+
+    /// Takes on the stamps of `other` that `keep` accepts, as writes.
+    pub(crate) fn inherit(&self, other: &Self, keep: impl Fn(Stamp) -> bool) {
+        other.all(Mode::Write, |stamp| {
+            if keep(stamp) {
+                self.writes.raise(stamp);
+            }
+            true
+        });
+    }
+}

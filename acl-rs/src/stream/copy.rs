@@ -1,0 +1,160 @@
+//! Copies: choosing the route between two kinds of memory.
+
+use acl_sys::aclrtMemcpyKind as Kind;
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+
+use super::{Stream, wrong_context};
+use crate::error::{Error, ErrorKind, Result, call};
+use crate::memory::{Access, Input, Output, Source, Target, Tracked, ViewMut};
+
+pub(super) const TO_DEVICE: Kind = Kind::ACL_MEMCPY_HOST_TO_DEVICE;
+pub(super) const TO_HOST: Kind = Kind::ACL_MEMCPY_DEVICE_TO_HOST;
+pub(super) const ON_DEVICE: Kind = Kind::ACL_MEMCPY_DEVICE_TO_DEVICE;
+
+/// What CANN asks of both addresses of an asynchronous copy within a device.
+const DEVICE_COPY_ALIGNMENT: usize = 64;
+
+impl Stream<'_> {
+    /// Copies between any two of: device buffers, host buffers, views of either, and slices.
+    ///
+    /// | From | To | Returns |
+    /// |---|---|---|
+    /// | device or host buffer | device | at once |
+    /// | device | host buffer | at once; [`read`](crate::HostBuffer::read) waits |
+    /// | slice | device | once the slice is staged; it waits only when 8 MiB are under way |
+    /// | anything | slice | once the data is there |
+    /// | slice or host buffer | host buffer | once the data is there |
+    ///
+    /// # Errors
+    /// The lengths differ, or a buffer belongs to another context.
+    #[doc(alias("aclrtMemcpy", "aclrtMemcpyAsync"))]
+    #[inline]
+    pub fn copy<T: Pod>(
+        &self,
+        source: &(impl Source<T> + ?Sized),
+        target: &mut (impl Target<T> + ?Sized),
+    ) -> Result<()> {
+        let (source, target) = (source.input(), target.output());
+        check_lengths(source.len(), target.len())?;
+        if source.len() * size_of::<T>() == 0 {
+            return Ok(());
+        }
+        match (source, target) {
+            (Input::Device(from), Output::Device(to)) => {
+                self.copy_on_device(from.access, to.access)
+            }
+            (Input::Pinned(from), Output::Device(to)) => {
+                self.copy_pinned(from.access, to.access, TO_DEVICE)
+            }
+            (Input::Device(from), Output::Pinned(to)) => {
+                self.copy_pinned(from.access, to.access, TO_HOST)
+            }
+            (Input::Slice(from), Output::Device(to)) => self.stage_in(cast_slice(from), to.access),
+            (Input::Device(from), Output::Slice(to)) => {
+                self.stage_out(from.access, cast_slice_mut(to))
+            }
+            (Input::Pinned(from), target) => {
+                self.copy_on_host(self.own_pinned(from)?.pinned_bytes().read()?, target)
+            }
+            (Input::Slice(from), target) => self.copy_on_host(cast_slice(from), target),
+        }
+    }
+
+    /// Waits for a buffer or view, and copies it into a new vector.
+    ///
+    /// # Errors
+    /// The contents depend on work that failed, on any stream.
+    pub fn download<T: Pod>(&self, source: &(impl Source<T> + ?Sized)) -> Result<Vec<T>> {
+        let len = source.input().len();
+        let mut data = bytemuck::allocation::try_zeroed_vec(len).map_err(|()| {
+            Error::new(
+                ErrorKind::OutOfMemory,
+                format_args!("the host has no room for {len} elements"),
+            )
+        })?;
+        self.copy(source, &mut data)?;
+        Ok(data)
+    }
+
+    #[inline]
+    fn copy_on_device(&self, source: Access<'_>, target: Access<'_>) -> Result<()> {
+        if is_aligned(source, target) {
+            self.transfer(source, target, ON_DEVICE, || ())
+        } else {
+            self.bounce(source, target)
+        }
+    }
+
+    #[inline]
+    fn copy_pinned(&self, source: Access<'_>, target: Access<'_>, kind: Kind) -> Result<()> {
+        // A replay could not be kept from a slice that the host is holding.
+        self.running_lane("a copy of a host buffer")?;
+        self.transfer(source, target, kind, || self.mark())
+            .map(drop)
+    }
+
+    fn copy_on_host<T: Pod>(&self, source: &[u8], target: Output<'_, T>) -> Result<()> {
+        self.running_lane("a copy on the host")?;
+        match target {
+            Output::Slice(to) => cast_slice_mut(to).copy_from_slice(source),
+            Output::Pinned(to) => ViewMut::new(self.own_pinned(to)?.pinned_bytes())
+                .into_slice()?
+                .copy_from_slice(source),
+            Output::Device(to) => self.stage_in(source, to.access)?,
+        }
+        Ok(())
+    }
+
+    fn own_pinned<'a>(&self, memory: Tracked<'a>) -> Result<Tracked<'a>> {
+        if std::ptr::eq(memory.core, self.core) {
+            Ok(memory)
+        } else {
+            Err(wrong_context())
+        }
+    }
+
+    /// Queues one copy of device or pinned memory, then runs `after` with the context still current.
+    #[inline(always)]
+    pub(super) fn transfer<R>(
+        &self,
+        source: Access<'_>,
+        target: Access<'_>,
+        kind: Kind,
+        after: impl FnOnce() -> R,
+    ) -> Result<R> {
+        let queue = |api: &acl_sys::Api, stream| {
+            let (to, from) = (target.address(), source.address());
+            // SAFETY: `submit` keeps both ranges for this work. CANN checks the target's length.
+            let queued = unsafe {
+                call!(
+                    api,
+                    aclrtMemcpyAsync(to, target.bytes, from, source.bytes, kind, stream)
+                )
+            };
+            // Part of it may have been queued, so nobody can say what the target holds.
+            queued.map_err(|error| self.core.fail(error))
+        };
+        self.submit_then(&[source, target], queue, after)
+            .map(|((), after)| after)
+    }
+}
+
+#[inline]
+pub(super) fn is_aligned(source: Access<'_>, target: Access<'_>) -> bool {
+    (source.address().addr() | target.address().addr()).is_multiple_of(DEVICE_COPY_ALIGNMENT)
+}
+
+#[inline]
+pub(super) fn check_lengths(source: usize, target: usize) -> Result<()> {
+    #[cold]
+    fn unequal(source: usize, target: usize) -> Error {
+        Error::invalid(format_args!(
+            "the source of a copy has {source} elements, and its target {target}"
+        ))
+    }
+    if source == target {
+        Ok(())
+    } else {
+        Err(unequal(source, target))
+    }
+}

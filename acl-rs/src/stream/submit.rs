@@ -1,0 +1,135 @@
+//! The one door through which work is queued: order, submit, stamp.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::MutexGuard;
+
+use acl_sys::{Api, aclrtStream};
+
+use super::Stream;
+use crate::error::{Error, ErrorKind, Result};
+use crate::memory::Access;
+use crate::order::Mode;
+use crate::sync::lock;
+
+impl<'context> Stream<'context> {
+    /// Queues raw CANN work on buffers of this crate, with the same ordering as any other call.
+    ///
+    /// `queue` runs with the context current, after the stream has been made to wait for what
+    /// `accesses` need.
+    ///
+    /// ```
+    /// use acl_rs::{Context, DeviceTarget};
+    ///
+    /// let stream = Context::shared(0)?.create_stream()?;
+    /// let mut buffer = stream.zeros::<u8>(4)?;
+    /// let target = buffer.write_access();
+    /// // SAFETY: the work writes only `target`.
+    /// let status = unsafe {
+    ///     stream.submit_raw(&[target], |api, raw| api.aclrtMemsetAsync(target.address(), 4, 7, 4, raw))
+    /// }??;
+    /// assert_eq!(status, acl_rs::sys::ACL_SUCCESS);
+    /// assert_eq!(stream.download(&buffer)?, [7; 4]);
+    /// # acl_rs::Result::Ok(())
+    /// ```
+    ///
+    /// # Safety
+    /// `queue` puts work on the given stream only, and does not synchronize it or call this crate.
+    /// Of this crate's memory, the work reads only `accesses`, and writes only those that came
+    /// from [`write_access`](crate::DeviceTarget::write_access).
+    pub unsafe fn submit_raw<R>(
+        &self,
+        accesses: &[Access<'_>],
+        queue: impl FnOnce(&Api, aclrtStream) -> R,
+    ) -> Result<R> {
+        // What was queued before a panic must be stamped too.
+        let queue = |api: &Api, raw| Ok(panic::catch_unwind(AssertUnwindSafe(|| queue(api, raw))));
+        Ok(self
+            .submit(accesses, queue)?
+            .unwrap_or_else(|payload| panic::resume_unwind(payload)))
+    }
+
+    #[inline(always)]
+    pub(crate) fn submit<R>(
+        &self,
+        accesses: &[Access<'_>],
+        queue: impl FnOnce(&Api, aclrtStream) -> Result<R>,
+    ) -> Result<R> {
+        self.submit_then(accesses, queue, || ())
+            .map(|(result, ())| result)
+    }
+
+    /// Also runs `after`, once the work is queued and stamped, with the context still current.
+    #[inline(always)]
+    pub(crate) fn submit_then<R, A>(
+        &self,
+        accesses: &[Access<'_>],
+        queue: impl FnOnce(&Api, aclrtStream) -> Result<R>,
+        after: impl FnOnce() -> A,
+    ) -> Result<(R, A)> {
+        let entered = self.core.enter()?;
+        let running = self.recorder().is_none();
+        let ready = running && accesses.iter().all(|access| self.is_ready(access));
+        let gate = if ready { None } else { self.prepare(accesses)? };
+        // Stamp even after an error: part of the work may be queued.
+        let result = queue(entered.api, self.raw.0);
+        if running {
+            let now = self.lane.now();
+            for access in accesses {
+                if let Some(resource) = access.resource {
+                    // A graph reaches its buffers without a `&mut`.
+                    let mode = if gate.is_some() {
+                        access.mode.min(Mode::Write)
+                    } else {
+                        access.mode
+                    };
+                    resource.usage.stamp(mode, now);
+                }
+            }
+        }
+        Ok((result?, after()))
+    }
+
+    #[inline(always)]
+    fn is_ready(&self, access: &Access<'_>) -> bool {
+        access.resource.is_none_or(|resource| {
+            resource.context == self.core.id()
+                && !resource.in_graph()
+                && resource
+                    .usage
+                    .all(access.mode, |stamp| self.lane.follows(stamp))
+        })
+    }
+
+    /// Queues the waits that `accesses` need, or hands them to the recording.
+    #[cold]
+    fn prepare(&self, accesses: &[Access<'_>]) -> Result<Option<MutexGuard<'context, ()>>> {
+        let tracked = || {
+            accesses
+                .iter()
+                .filter_map(|access| Some((access.resource?, access.mode)))
+        };
+        if tracked().any(|(resource, _)| resource.context != self.core.id()) {
+            return Err(wrong_context());
+        }
+        if let Some(recorder) = self.recorder() {
+            tracked().for_each(|(resource, mode)| recorder.keep(resource, mode));
+            return Ok(None);
+        }
+        let gate = tracked()
+            .any(|(resource, _)| resource.in_graph())
+            .then(|| lock(&self.core.graph_gate));
+        for (resource, mode) in tracked() {
+            resource.usage.try_each(mode, |stamp| {
+                self.core.follow(self.lane, self.raw, stamp, None)
+            })?;
+        }
+        Ok(gate)
+    }
+}
+
+#[cold]
+pub(crate) fn wrong_context() -> Error {
+    let text = "a buffer, event or kernel belongs to another context than the stream; \
+                `Stream::copy_peer` moves data between contexts";
+    Error::new(ErrorKind::WrongContext, text)
+}
