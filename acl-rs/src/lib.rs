@@ -1,10 +1,13 @@
 //! Safe Rust for Huawei Ascend NPUs.
 
 mod binding;
+mod c_enum;
 mod context;
+mod data_type;
 mod device;
 mod error;
 mod event;
+mod format;
 mod graph;
 mod memory;
 mod order;
@@ -17,9 +20,11 @@ pub use bytemuck::{self, Pod};
 pub use half::{bf16, f16};
 
 pub use context::Context;
+pub use data_type::{Bool, DataType, Element};
 pub use device::Device;
 pub use error::{Error, ErrorKind, Result};
 pub use event::Event;
+pub use format::Format;
 pub use graph::Graph;
 pub use memory::{
     Access, AllocPolicy, Buffer, CachedBuffer, DeviceBuffer, DeviceSource, DeviceTarget,
