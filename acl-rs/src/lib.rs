@@ -9,7 +9,10 @@ mod error;
 mod event;
 mod format;
 mod graph;
+mod kernel;
 mod memory;
+#[cfg(feature = "model")]
+mod model;
 mod order;
 mod runtime;
 mod stream;
@@ -26,10 +29,16 @@ pub use error::{Error, ErrorKind, Result};
 pub use event::Event;
 pub use format::Format;
 pub use graph::Graph;
+pub use kernel::{
+    Argument, Arguments, CodeSize, CoreType, Global, GlobalSymbol, Kernel, KernelSymbol, Module,
+    Parameter, StackBuffer,
+};
 pub use memory::{
     Access, AllocPolicy, Buffer, CachedBuffer, DeviceBuffer, DeviceSource, DeviceTarget,
     DeviceView, DeviceViewMut, HostBuffer, HostView, HostViewMut, Location, MemoryInfo, OnDevice,
     Pinned, PoolStats, Source, Target, View, ViewMut,
 };
+#[cfg(feature = "model")]
+pub use model::{Model, ModelInput, ModelOutput, ModelTensor};
 pub use runtime::Backend;
 pub use stream::{Completion, Priority, Stream, StreamFlags};

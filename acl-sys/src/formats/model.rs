@@ -3,6 +3,9 @@
 //! A container is a 256-byte header and one or more models, each a table of partitions followed by
 //! the partitions themselves.
 
+use std::io::{self, Read};
+use std::path::Path;
+
 use super::{Cursor, Result, ensure, refusal};
 
 /// The size of the header.
@@ -32,6 +35,19 @@ pub mod field {
 const FLOW_MODEL: u8 = 3;
 const BUNDLE: u8 = 5;
 
+/// Reads as much of a file as [`Container::parse`] needs to judge it: of a foreign one, only the start.
+pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    let (file, mut bytes) = (std::fs::File::open(path)?, Vec::new());
+    (&file).take(HEADER_BYTES as u64).read_to_end(&mut bytes)?;
+    if let Ok(size) = Header::parse(&bytes).map(Header::file_bytes) {
+        bytes.try_reserve_exact(size.min(file.metadata()?.len()) as usize)?;
+        // One byte more shows a file that is too long.
+        file.take(size - HEADER_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}
+
 /// What a partition holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PartitionKind(pub u32);
@@ -39,8 +55,7 @@ pub struct PartitionKind(pub u32);
 impl PartitionKind {
     /// The graph, as a protocol buffer.
     pub const GRAPH: Self = Self(0);
-    /// The weights.
-    pub const WEIGHTS: Self = Self(1);
+
     /// A description of the inputs and outputs.
     pub const INPUTS_AND_OUTPUTS: Self = Self(8);
 }
@@ -52,13 +67,11 @@ pub struct Container<'a> {
     partitions: Vec<(PartitionKind, &'a [u8])>,
 }
 
-/// The header of a container.
 #[derive(Clone, Copy, Debug)]
-pub struct Header<'a>(&'a [u8; HEADER_BYTES]);
+struct Header<'a>(&'a [u8; HEADER_BYTES]);
 
 impl<'a> Header<'a> {
-    /// Reads the header from the start of a file, so that a foreign one need not be read whole.
-    pub fn parse(file: &'a [u8]) -> Result<Self> {
+    fn parse(file: &'a [u8]) -> Result<Self> {
         ensure!(!file.is_empty(), "it is empty");
         ensure!(
             !file.starts_with(b"PK\x03\x04"),
@@ -83,7 +96,7 @@ impl<'a> Header<'a> {
     }
 
     /// The size that the file must have.
-    pub fn file_bytes(self) -> u64 {
+    fn file_bytes(self) -> u64 {
         let body = match u64::from_le_bytes(self.field(field::BODY_SIZE)) {
             0 => u32::from_le_bytes(self.field(field::OLD_BODY_SIZE)).into(),
             size => size,

@@ -17,6 +17,8 @@ pub struct aclrtKernelType(pub ::core::ffi::c_uint);
 pub type aclrtBinary = *mut ::core::ffi::c_void;
 pub type aclrtBinHandle = *mut ::core::ffi::c_void;
 pub type aclrtFuncHandle = *mut ::core::ffi::c_void;
+pub type aclrtArgsHandle = *mut ::core::ffi::c_void;
+pub type aclrtParamHandle = *mut ::core::ffi::c_void;
 impl aclrtBinaryLoadOptionType {
     pub const ACL_RT_BINARY_LOAD_OPT_LAZY_LOAD: aclrtBinaryLoadOptionType = aclrtBinaryLoadOptionType(
         1,

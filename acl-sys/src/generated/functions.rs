@@ -51,6 +51,8 @@ crate::function::functions! {
     aclmdlGetOutputDims model [*],
     aclmdlGetInputDataType model [*],
     aclmdlGetOutputDataType model [*],
+    aclmdlGetInputFormat model [*],
+    aclmdlGetOutputFormat model [*],
     aclmdlGetInputNameByIndex model [*],
     aclmdlGetOutputNameByIndex model [*],
     aclmdlCreateDataset model [*],
@@ -63,6 +65,7 @@ crate::function::functions! {
     aclmdlGetDynamicBatch model [*],
     aclmdlSetDynamicBatchSize model [*],
     aclmdlGetInputIndexByName model [*],
+    aclmdlGetOutputIndexByName model [*],
     aclmdlGetCurOutputDims model [*],
     aclprofInit core [*],
     aclprofFinalize core [*],
@@ -151,6 +154,13 @@ crate::function::functions! {
     aclrtLaunchKernel core [*],
     aclrtBinaryLoadFromFile core [V8_1 V8_5 V9_0 V9_1],
     aclrtBinaryGetFunctionByEntry core [V8_1 V8_5 V9_0 V9_1],
+    aclrtLaunchKernelWithConfig core [V8_1 V8_5 V9_0 V9_1],
+    aclrtKernelArgsInit core [V8_1 V8_5 V9_0 V9_1],
+    aclrtKernelArgsAppend core [V8_1 V8_5 V9_0 V9_1],
+    aclrtKernelArgsAppendPlaceHolder core [V8_1 V8_5 V9_0 V9_1],
+    aclrtKernelArgsGetPlaceHolderBuffer core [V8_1 V8_5 V9_0 V9_1],
+    aclrtKernelArgsParaUpdate core [V8_1 V8_5 V9_0 V9_1],
+    aclrtKernelArgsFinalize core [V8_1 V8_5 V9_0 V9_1],
     aclrtBinaryLoadFromData core [V8_5 V9_0 V9_1],
     aclrtLaunchKernelV2 core [V8_5 V9_0 V9_1],
     aclrtLaunchKernelWithHostArgs core [V8_5 V9_0 V9_1],
@@ -292,10 +302,22 @@ crate::function::functions! {
     aclnnSub ops [*],
     aclnnTanhGetWorkspaceSize ops [*],
     aclnnTanh ops [*],
+    #[doc = " Makes `twin` run for each later execution of a model called `name`. Its `args` are an array of\n `ascendSimModelBuffer`: the inputs, then the outputs. Its `numBlocks` is the dynamic batch size, or 0."]
+    ascendSimRegisterModelTwin model [],
     #[doc = " Marks a range of a pooled allocation as handed out to a user."]
     ascendSimBlockAcquire core [],
     #[doc = " Marks a range given to `ascendSimBlockAcquire` as back in the pool."]
     ascendSimBlockRelease core [],
+    #[doc = " Makes `twin` run for each later launch of a kernel called `name`. `userData` must stay valid."]
+    ascendSimRegisterTwin core [],
+    #[doc = " Queues a registered twin as a vector kernel, with no binary. The arguments are copied."]
+    ascendSimLaunchTwin core [],
+    #[doc = " A host pointer to device bytes that the twin reads, valid until it returns. NULL if they are out\n of bounds or freed: the launch has then faulted, and the twin should return."]
+    ascendSimTwinRead core [],
+    #[doc = " As `ascendSimTwinRead`, for bytes that the twin overwrites, every one of them."]
+    ascendSimTwinWrite core [],
+    #[doc = " As `ascendSimTwinRead`, for bytes that the twin reads and changes."]
+    ascendSimTwinUpdate core [],
     HcclCommInitAll hccl [*],
     HcclGetRootInfo hccl [*],
     HcclCommInitRootInfo hccl [*],

@@ -15,6 +15,8 @@ mod acl_rt_memory; pub use acl_rt_memory::*;
 mod acl_rt_peer; pub use acl_rt_peer::*;
 mod acl_rt_stream; pub use acl_rt_stream::*;
 mod aclnn_meta; pub use aclnn_meta::*;
+mod ascend_sim_model; pub use ascend_sim_model::*;
+mod ascend_sim_twin; pub use ascend_sim_twin::*;
 mod codes; pub use codes::*;
 mod functions; pub use functions::*;
 mod hccl_hccl_types; pub use hccl_hccl_types::*;

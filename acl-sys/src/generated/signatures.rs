@@ -126,6 +126,13 @@ macro_rules! __signatures {
         fn aclrtLaunchKernel(funcHandle: $crate::aclrtFuncHandle, numBlocks: u32, argsData: *const ::core::ffi::c_void, argsSize: usize, stream: $crate::aclrtStream) -> $crate::aclError;
         fn aclrtBinaryLoadFromFile(binPath: *const ::core::ffi::c_char, options: *mut $crate::aclrtBinaryLoadOptions, binHandle: *mut $crate::aclrtBinHandle) -> $crate::aclError;
         fn aclrtBinaryGetFunctionByEntry(binHandle: $crate::aclrtBinHandle, funcEntry: u64, funcHandle: *mut $crate::aclrtFuncHandle) -> $crate::aclError;
+        fn aclrtLaunchKernelWithConfig(funcHandle: $crate::aclrtFuncHandle, numBlocks: u32, stream: $crate::aclrtStream, cfg: *mut $crate::aclrtLaunchKernelCfg, argsHandle: $crate::aclrtArgsHandle, reserve: *mut ::core::ffi::c_void) -> $crate::aclError;
+        fn aclrtKernelArgsInit(funcHandle: $crate::aclrtFuncHandle, argsHandle: *mut $crate::aclrtArgsHandle) -> $crate::aclError;
+        fn aclrtKernelArgsAppend(argsHandle: $crate::aclrtArgsHandle, param: *mut ::core::ffi::c_void, paramSize: usize, paramHandle: *mut $crate::aclrtParamHandle) -> $crate::aclError;
+        fn aclrtKernelArgsAppendPlaceHolder(argsHandle: $crate::aclrtArgsHandle, paramHandle: *mut $crate::aclrtParamHandle) -> $crate::aclError;
+        fn aclrtKernelArgsGetPlaceHolderBuffer(argsHandle: $crate::aclrtArgsHandle, paramHandle: $crate::aclrtParamHandle, dataSize: usize, bufferAddr: *mut *mut ::core::ffi::c_void) -> $crate::aclError;
+        fn aclrtKernelArgsParaUpdate(argsHandle: $crate::aclrtArgsHandle, paramHandle: $crate::aclrtParamHandle, param: *mut ::core::ffi::c_void, paramSize: usize) -> $crate::aclError;
+        fn aclrtKernelArgsFinalize(argsHandle: $crate::aclrtArgsHandle) -> $crate::aclError;
         fn aclrtBinaryLoadFromData(data: *const ::core::ffi::c_void, length: usize, options: *const $crate::aclrtBinaryLoadOptions, binHandle: *mut $crate::aclrtBinHandle) -> $crate::aclError;
         fn aclrtLaunchKernelV2(funcHandle: $crate::aclrtFuncHandle, numBlocks: u32, argsData: *const ::core::ffi::c_void, argsSize: usize, cfg: *mut $crate::aclrtLaunchKernelCfg, stream: $crate::aclrtStream) -> $crate::aclError;
         fn aclrtLaunchKernelWithHostArgs(funcHandle: $crate::aclrtFuncHandle, numBlocks: u32, stream: $crate::aclrtStream, cfg: *mut $crate::aclrtLaunchKernelCfg, hostArgs: *mut ::core::ffi::c_void, argsSize: usize, placeHolderArray: *mut $crate::aclrtPlaceHolderInfo, placeHolderNum: usize) -> $crate::aclError;
@@ -180,6 +187,11 @@ macro_rules! __signatures {
         fn aclrtProfTrace(userdata: *mut ::core::ffi::c_void, length: i32, stream: $crate::aclrtStream) -> $crate::aclError;
         fn ascendSimBlockAcquire(ptr: *mut ::core::ffi::c_void, size: usize) -> $crate::aclError;
         fn ascendSimBlockRelease(ptr: *mut ::core::ffi::c_void, size: usize) -> $crate::aclError;
+        fn ascendSimRegisterTwin(name: *const ::core::ffi::c_char, twin: $crate::ascendSimTwin, userData: *mut ::core::ffi::c_void) -> $crate::aclError;
+        fn ascendSimLaunchTwin(name: *const ::core::ffi::c_char, numBlocks: u32, stream: $crate::aclrtStream, args: *const ::core::ffi::c_void, argsSize: usize) -> $crate::aclError;
+        fn ascendSimTwinRead(launch: *mut $crate::ascendSimLaunch, devPtr: *const ::core::ffi::c_void, size: usize) -> *const ::core::ffi::c_void;
+        fn ascendSimTwinWrite(launch: *mut $crate::ascendSimLaunch, devPtr: *mut ::core::ffi::c_void, size: usize) -> *mut ::core::ffi::c_void;
+        fn ascendSimTwinUpdate(launch: *mut $crate::ascendSimLaunch, devPtr: *mut ::core::ffi::c_void, size: usize) -> *mut ::core::ffi::c_void;
         fn rtSetProfDirEx(profDir: *const ::core::ffi::c_char, address: *const ::core::ffi::c_char, jobCtx: *const ::core::ffi::c_char) -> $crate::rtError_t;
         fn rtProfilerInit(profdir: *const ::core::ffi::c_char, address: *const ::core::ffi::c_char, job_ctx: *const ::core::ffi::c_char) -> $crate::rtError_t;
         fn rtProfilerStart() -> $crate::rtError_t;
@@ -352,6 +364,8 @@ macro_rules! __signatures {
         fn aclmdlGetOutputDims(modelDesc: *const $crate::aclmdlDesc, index: usize, dims: *mut $crate::aclmdlIODims) -> $crate::aclError;
         fn aclmdlGetInputDataType(modelDesc: *const $crate::aclmdlDesc, index: usize) -> $crate::aclDataType;
         fn aclmdlGetOutputDataType(modelDesc: *const $crate::aclmdlDesc, index: usize) -> $crate::aclDataType;
+        fn aclmdlGetInputFormat(modelDesc: *const $crate::aclmdlDesc, index: usize) -> $crate::aclFormat;
+        fn aclmdlGetOutputFormat(modelDesc: *const $crate::aclmdlDesc, index: usize) -> $crate::aclFormat;
         fn aclmdlGetInputNameByIndex(modelDesc: *const $crate::aclmdlDesc, index: usize) -> *const ::core::ffi::c_char;
         fn aclmdlGetOutputNameByIndex(modelDesc: *const $crate::aclmdlDesc, index: usize) -> *const ::core::ffi::c_char;
         fn aclmdlCreateDataset() -> *mut $crate::aclmdlDataset;
@@ -364,7 +378,9 @@ macro_rules! __signatures {
         fn aclmdlGetDynamicBatch(modelDesc: *const $crate::aclmdlDesc, batch: *mut $crate::aclmdlBatch) -> $crate::aclError;
         fn aclmdlSetDynamicBatchSize(modelId: u32, dataset: *mut $crate::aclmdlDataset, index: usize, batchSize: u64) -> $crate::aclError;
         fn aclmdlGetInputIndexByName(modelDesc: *const $crate::aclmdlDesc, name: *const ::core::ffi::c_char, index: *mut usize) -> $crate::aclError;
+        fn aclmdlGetOutputIndexByName(modelDesc: *const $crate::aclmdlDesc, name: *const ::core::ffi::c_char, index: *mut usize) -> $crate::aclError;
         fn aclmdlGetCurOutputDims(modelDesc: *const $crate::aclmdlDesc, index: usize, dims: *mut $crate::aclmdlIODims) -> $crate::aclError;
+        fn ascendSimRegisterModelTwin(name: *const ::core::ffi::c_char, twin: $crate::ascendSimTwin, userData: *mut ::core::ffi::c_void) -> $crate::aclError;
     } };
     (hccl, $callback:path) => { $callback! {
         fn HcclCommInitAll(ndev: u32, devices: *mut i32, comms: *mut $crate::HcclComm) -> $crate::HcclResult;

@@ -23,6 +23,8 @@ typedef enum aclrtKernelType {
 typedef void *aclrtBinary;
 typedef void *aclrtBinHandle;
 typedef void *aclrtFuncHandle;
+typedef void *aclrtArgsHandle;
+typedef void *aclrtParamHandle;
 
 typedef enum aclrtBinaryLoadOptionType {
     ACL_RT_BINARY_LOAD_OPT_LAZY_LOAD = 1,
@@ -118,6 +120,19 @@ aclError aclrtBinaryLoadFromFile(const char *binPath, aclrtBinaryLoadOptions *op
     aclrtBinHandle *binHandle); // releases: 8.1+
 aclError aclrtBinaryGetFunctionByEntry(aclrtBinHandle binHandle, uint64_t funcEntry,
     aclrtFuncHandle *funcHandle); // releases: 8.1+
+aclError aclrtLaunchKernelWithConfig(aclrtFuncHandle funcHandle, uint32_t numBlocks, aclrtStream stream,
+    aclrtLaunchKernelCfg *cfg, aclrtArgsHandle argsHandle, void *reserve); // releases: 8.1+
+aclError aclrtKernelArgsInit(aclrtFuncHandle funcHandle, aclrtArgsHandle *argsHandle); // releases: 8.1+
+aclError aclrtKernelArgsAppend(aclrtArgsHandle argsHandle, void *param, size_t paramSize,
+    aclrtParamHandle *paramHandle); // releases: 8.1+
+aclError aclrtKernelArgsAppendPlaceHolder(aclrtArgsHandle argsHandle,
+    aclrtParamHandle *paramHandle); // releases: 8.1+
+aclError aclrtKernelArgsGetPlaceHolderBuffer(aclrtArgsHandle argsHandle, aclrtParamHandle paramHandle,
+    size_t dataSize, void **bufferAddr); // releases: 8.1+
+aclError aclrtKernelArgsParaUpdate(aclrtArgsHandle argsHandle, aclrtParamHandle paramHandle,
+    void *param, size_t paramSize); // releases: 8.1+
+aclError aclrtKernelArgsFinalize(aclrtArgsHandle argsHandle); // releases: 8.1+
+
 aclError aclrtBinaryLoadFromData(const void *data, size_t length,
     const aclrtBinaryLoadOptions *options, aclrtBinHandle *binHandle); // releases: 8.5+
 aclError aclrtLaunchKernelV2(aclrtFuncHandle funcHandle, uint32_t numBlocks, const void *argsData,

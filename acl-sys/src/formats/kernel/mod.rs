@@ -6,7 +6,9 @@ mod metadata;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::io::{self, Read};
 use std::ops::Range;
+use std::path::Path;
 
 use super::{Result, ensure, refusal};
 pub use arguments::{
@@ -16,7 +18,7 @@ use elf::{Elf, Symbol, span};
 use metadata::{BinaryMetadata, Metadata};
 
 /// The size of the largest object that is accepted: 256 MiB.
-pub const MAX_OBJECT_BYTES: usize = 256 << 20;
+const MAX_OBJECT_BYTES: usize = 256 << 20;
 
 /// The unified buffer that a SIMT kernel divides between static and dynamic use.
 const SIMT_BUFFER_BYTES: u32 = 229_376;
@@ -29,6 +31,15 @@ const FILLED_BY_RUNTIME: [&str; 5] = [
     "g_opL2CacheHintCfg",
     "g_opSystemRunCfg",
 ];
+
+/// Reads as much of a file as [`KernelObject::parse`] needs to judge it.
+pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?
+        .take(MAX_OBJECT_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
 
 /// What a kernel object holds, read by CANN's rules.
 #[derive(Clone, Debug)]
@@ -73,9 +84,9 @@ pub struct KernelInfo {
     /// The cores it runs on. `None` leaves that to the loader's options.
     pub core: Option<CoreType>,
     /// The size of its code; for a mix pair, of the cube half.
-    pub code_bytes: usize,
+    code_bytes: usize,
     /// The size of the vector half of a mix pair, otherwise 0.
-    pub paired_code_bytes: usize,
+    paired_code_bytes: usize,
     /// Its tiling key or function entry, unless it opts out of both.
     pub entry: Option<u64>,
     /// Whether it takes the cross-core synchronisation address before its parameters, on chips that
@@ -94,6 +105,15 @@ pub struct KernelInfo {
     /// The unified buffer left for dynamic use: 0 but for SIMT kernels, and `None` if static use
     /// already exceeds the buffer.
     pub dynamic_buffer_bytes: Option<u32>,
+}
+
+/// The bytes of machine code in a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CodeSize {
+    /// For cube cores, or for AI cores that have both units.
+    pub cube: usize,
+    /// For vector cores.
+    pub vector: usize,
 }
 
 /// An exported device variable.
@@ -250,6 +270,20 @@ fn describe(
 }
 
 impl KernelInfo {
+    /// The size of its code, when it is loaded for `core`.
+    pub fn code_size(&self, core: CoreType) -> CodeSize {
+        match core {
+            CoreType::Vector => CodeSize {
+                cube: 0,
+                vector: self.code_bytes,
+            },
+            _ => CodeSize {
+                cube: self.code_bytes,
+                vector: self.paired_code_bytes,
+            },
+        }
+    }
+
     fn pair_with(&mut self, other: Self, other_is_vector: bool) {
         self.core = Some(CoreType::Mix);
         self.min_stack_bytes = self.min_stack_bytes.max(other.min_stack_bytes);
