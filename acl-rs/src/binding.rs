@@ -7,6 +7,7 @@ use std::sync::Mutex;
 
 use acl_sys::{ACL_ERROR_RT_CONTEXT_NULL, ACL_SUCCESS, Api, aclrtContext};
 
+use crate::context::ContextOptions;
 use crate::error::{Error, Result, call, take_vendor_message};
 use crate::runtime;
 use crate::sync::{Handle, lock};
@@ -19,12 +20,16 @@ static OURS: Mutex<Vec<Handle>> = Mutex::new(Vec::new());
 pub(crate) struct RawContext {
     pub api: &'static Api,
     pub handle: Handle,
+    /// Thread-local choices to make for each call.
+    pub options: Option<ContextOptions>,
 }
 
 /// Proof that CANN may be called. Dropping it makes another library's context current again.
 pub(crate) struct Entered {
     pub api: &'static Api,
     foreign: aclrtContext,
+    /// The thread's earlier choices, if we changed them.
+    undo: Option<ContextOptions>,
 }
 
 impl RawContext {
@@ -35,7 +40,11 @@ impl RawContext {
         // SAFETY: the output is a valid place.
         unsafe { call!(api, aclrtCreateContext(&mut handle.0, device)) }?;
         lock(&OURS).push(handle);
-        Ok(Self { api, handle })
+        Ok(Self {
+            api,
+            handle,
+            options: None,
+        })
     }
 
     /// # Safety
@@ -50,10 +59,11 @@ impl RawContext {
     #[inline]
     pub(crate) fn enter(&self) -> Result<Entered> {
         let current = current(self.api)?;
-        if current == self.handle {
+        if current == self.handle && self.options.is_none() {
             Ok(Entered {
                 api: self.api,
                 foreign: Handle::NULL.0,
+                undo: None,
             })
         } else {
             self.switch_from(current)
@@ -64,7 +74,11 @@ impl RawContext {
     fn switch_from(&self, current: Handle) -> Result<Entered> {
         // SAFETY: CANN looks a context handle up before it uses it.
         unsafe { call!(self.api, aclrtSetCurrentContext(self.handle.0)) }?;
-        Ok(Entered::leaving(self.api, current))
+        let mut entered = Entered::leaving(self.api, current);
+        if let Some(options) = &self.options {
+            options.apply(self.api, &mut entered.undo)?;
+        }
+        Ok(entered)
     }
 }
 
@@ -105,6 +119,7 @@ impl Entered {
         Self {
             api,
             foreign: foreign.0,
+            undo: None,
         }
     }
 }
@@ -116,6 +131,9 @@ impl Drop for Entered {
         fn restore(api: &Api, context: aclrtContext) {
             // SAFETY: CANN looks the handle up. It fails only if the owner has destroyed it meanwhile.
             drop(unsafe { call!(api, aclrtSetCurrentContext(context)) });
+        }
+        if let Some(earlier) = self.undo {
+            drop(earlier.set(self.api));
         }
         if !self.foreign.is_null() {
             restore(self.api, self.foreign);

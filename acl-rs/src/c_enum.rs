@@ -1,5 +1,9 @@
 //! Rust enums that stand for C enums.
 
+use std::fmt::Debug;
+
+use crate::error::{Error, ErrorKind, Result};
+
 /// Declares a non-exhaustive enum whose variants map to constants of an `acl_sys` newtype.
 macro_rules! c_enum {
     (
@@ -35,3 +39,13 @@ macro_rules! c_enum {
 }
 
 pub(crate) use c_enum;
+
+/// The variant for an answer of CANN, or an error that shows the `raw` answer.
+pub(crate) fn known<T>(variant: Option<T>, raw: impl Debug) -> Result<T> {
+    variant.ok_or_else(|| {
+        Error::new(
+            ErrorKind::Unsupported,
+            format_args!("CANN answered {raw:?}, which is unknown to this crate"),
+        )
+    })
+}

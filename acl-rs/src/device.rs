@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::binding::{Entered, RawContext};
 use crate::error::{ErrorKind, Result, call};
+use crate::hardware::Reference;
 use crate::{Context, runtime};
 
 /// An open NPU. It stays open for as long as this value or one of its contexts lives.
@@ -17,7 +18,9 @@ pub struct Device {
     ordinal: u32,
     /// Holds the device open. CANN's default context would too, but it is shared with other
     /// libraries: we could not tell whether it is current for their sake, and a reset hurts them.
-    anchor: RawContext,
+    pub(crate) anchor: RawContext,
+    /// Dropped after the anchor is destroyed.
+    pub(crate) reference: Option<Reference>,
 }
 
 impl Device {
@@ -38,7 +41,11 @@ impl Device {
     #[doc(alias("aclrtResetDevice", "rtDeviceReset", "rtDeviceResetEx"))]
     pub fn open(ordinal: u32) -> Result<Self> {
         match RawContext::create(runtime::api()?, ordinal) {
-            Ok(anchor) => Ok(Self { ordinal, anchor }),
+            Ok(anchor) => Ok(Self {
+                ordinal,
+                anchor,
+                reference: None,
+            }),
             // The count says more: it fails for a bad list of visible devices.
             Err(error) if error.kind() == ErrorKind::NoDevice => Err(error.context(format_args!(
                 "cannot open device {ordinal} of {}",

@@ -157,12 +157,17 @@ impl<'context> Stream<'context> {
     #[doc(alias = "aclmdlRIExecuteAsync")]
     pub fn replay(&self, graph: &Graph<'_>) -> Result<()> {
         self.running_lane("a replay")?;
-        let accesses: Vec<_> = graph.uses.iter().map(Kept::access).collect();
-        self.submit(&accesses, |api, stream| {
+        self.submit(&graph.accesses(), |api, stream| {
             // SAFETY: the graph keeps the model and all that it uses alive, and `submit` orders them.
             unsafe { call!(api, aclmdlRIExecuteAsync(graph.model.0, stream)) }
                 .map_err(|error| self.core().fail(error))
         })
+    }
+}
+
+impl Graph<'_> {
+    pub(crate) fn accesses(&self) -> Vec<Access<'_>> {
+        self.uses.iter().map(Kept::access).collect()
     }
 }
 

@@ -1,29 +1,39 @@
 //! Safe Rust for Huawei Ascend NPUs.
 
+mod app_log;
 mod binding;
 mod c_enum;
 mod context;
 mod data_type;
+pub mod desc;
 mod device;
 mod error;
 mod event;
+pub mod exception;
 mod format;
 mod graph;
+pub mod hardware;
 mod kernel;
+mod last_error;
 mod memory;
 #[cfg(feature = "model")]
 mod model;
 mod order;
+pub mod platform;
+mod profiler;
 mod runtime;
 mod stream;
 mod sync;
+mod text;
 
 pub use acl_sys as sys;
 pub use bytemuck::{self, Pod};
 pub use half::{bf16, f16};
 
+pub use app_log::AppLog;
 pub use context::Context;
 pub use data_type::{Bool, DataType, Element};
+pub use desc::{DataBuffer, TensorDesc};
 pub use device::Device;
 pub use error::{Error, ErrorKind, Result};
 pub use event::Event;
@@ -40,5 +50,6 @@ pub use memory::{
 };
 #[cfg(feature = "model")]
 pub use model::{Model, ModelInput, ModelOutput, ModelTensor};
+pub use profiler::Profiler;
 pub use runtime::Backend;
-pub use stream::{Completion, Priority, Stream, StreamFlags};
+pub use stream::{Completion, Priority, Program, Stream, StreamFlags};

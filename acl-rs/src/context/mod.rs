@@ -1,6 +1,7 @@
 //! The owner of streams and memory.
 
 mod core;
+mod options;
 mod owned;
 mod teardown;
 
@@ -13,6 +14,7 @@ use std::sync::{Arc, Mutex};
 use acl_sys::{Api, aclrtContext};
 
 pub(crate) use self::core::Core;
+pub use self::options::{ContextOptions, Scheduler};
 pub(crate) use self::owned::{Held, Origin, Resource};
 use crate::binding::RawContext;
 use crate::error::Result;
@@ -95,6 +97,7 @@ impl<'device> Context<'device> {
         let raw = RawContext {
             api: runtime::api()?,
             handle: Handle(raw),
+            options: None,
         };
         drop(raw.enter()?);
         Ok(Self::new(raw, device.ordinal(), false))

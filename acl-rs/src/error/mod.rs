@@ -150,6 +150,12 @@ pub(crate) fn check(api: &Api, call: &str, status: Result<aclError, MissingSymbo
     }
 }
 
+/// The value that a call writes to its one output.
+pub(crate) fn query<T: Default>(call: impl FnOnce(&mut T) -> Result<()>) -> Result<T> {
+    let mut output = T::default();
+    call(&mut output).map(|()| output)
+}
+
 /// Calls a C function that returns a status, giving a [`Result`]. Needs an `unsafe` block.
 macro_rules! call {
     ($api:expr, $function:ident($($argument:expr),* $(,)?)) => {

@@ -12,6 +12,7 @@ mod failures;
 mod lane;
 mod stamp;
 mod usage;
+mod wait_limit;
 mod waiting;
 
 pub(crate) use events::EventStore;

@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use acl_sys::aclrtEventRecordedStatus as Recorded;
 
+use super::wait_limit::wait_without_limit;
 use super::{Lane, Marker, Stamp};
 use crate::context::Core;
 use crate::error::{ErrorKind, Result, call};
@@ -31,7 +32,7 @@ impl Core {
             };
             if let Some(Marker { closes, event }) = marker {
                 // SAFETY: the caller's stream is alive, and events live as long as the context.
-                unsafe { call!(self.api, aclrtStreamWaitEvent(stream.0, event.handle.0)) }?;
+                unsafe { wait_without_limit(self.api, stream, event.handle) }?;
                 reached = closes;
             }
         }

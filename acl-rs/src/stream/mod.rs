@@ -5,6 +5,7 @@ mod callback;
 mod copy;
 mod future;
 mod peer;
+mod program;
 mod staging;
 mod submit;
 
@@ -18,6 +19,7 @@ use acl_sys::{aclrtStream, aclrtStreamStatus};
 pub(crate) use self::callback::Callbacks;
 pub use self::future::Completion;
 pub(crate) use self::future::Waiters;
+pub use self::program::Program;
 use self::staging::InFlight;
 pub(crate) use self::submit::wrong_context;
 use crate::Context;

@@ -73,8 +73,11 @@ macro_rules! __signatures {
         fn aclrtGetDeviceInfo(deviceId: u32, attr: $crate::aclrtDevAttr, value: *mut i64) -> $crate::aclError;
         fn aclrtGetUserDevIdByPhyDevId(phyDevId: i32, userDevId: *mut i32) -> $crate::aclError;
         fn aclrtGetPhyDevIdByUserDevId(userDevId: i32, phyDevId: *mut i32) -> $crate::aclError;
+        fn aclrtGetUserDevIdByLogicDevId(logicDevId: i32, userDevid: *mut i32) -> $crate::aclError;
+        fn aclrtGetLogicDevIdByUserDevId(userDevid: i32, logicDevId: *mut i32) -> $crate::aclError;
         fn aclrtDeviceGetBareTgid(pid: *mut i32) -> $crate::aclError;
         fn aclrtDeviceSetLimit(limit: $crate::aclrtDeviceLimit, value: usize) -> $crate::aclError;
+        fn aclrtDeviceGetLimit(limit: $crate::aclrtDeviceLimit, value: *mut usize) -> $crate::aclError;
         fn aclrtDeviceGetStreamPriorityRange(leastPriority: *mut i32, greatestPriority: *mut i32) -> $crate::aclError;
         fn aclrtSetDeviceSatMode(mode: $crate::aclrtFloatOverflowMode) -> $crate::aclError;
         fn aclrtGetDeviceSatMode(mode: *mut $crate::aclrtFloatOverflowMode) -> $crate::aclError;
@@ -154,6 +157,7 @@ macro_rules! __signatures {
         fn aclrtSwitchLabelByIndex(ptr: *mut ::core::ffi::c_void, maxValue: u32, labelList: $crate::aclrtLabelList, stream: $crate::aclrtStream) -> $crate::aclError;
         fn aclrtDestroyLabel(label: $crate::aclrtLabel) -> $crate::aclError;
         fn aclrtDestroyLabelList(labelList: $crate::aclrtLabelList) -> $crate::aclError;
+        fn aclrtActiveStream(activeStream: $crate::aclrtStream, stream: $crate::aclrtStream) -> $crate::aclError;
         fn aclrtSwitchStream(leftValue: *mut ::core::ffi::c_void, cond: $crate::aclrtCondition, rightValue: *mut ::core::ffi::c_void, dataType: $crate::aclrtCompareDataType, trueStream: $crate::aclrtStream, falseStream: $crate::aclrtStream, stream: $crate::aclrtStream) -> $crate::aclError;
         fn aclrtMalloc(devPtr: *mut *mut ::core::ffi::c_void, size: usize, policy: $crate::aclrtMemMallocPolicy) -> $crate::aclError;
         fn aclrtMallocCached(devPtr: *mut *mut ::core::ffi::c_void, size: usize, policy: $crate::aclrtMemMallocPolicy) -> $crate::aclError;

@@ -78,8 +78,11 @@ aclError aclrtResetDeviceForce(int32_t deviceId); // releases: 8.1+
 aclError aclrtGetDeviceInfo(uint32_t deviceId, aclrtDevAttr attr, int64_t *value); // releases: 8.5+
 aclError aclrtGetUserDevIdByPhyDevId(int32_t phyDevId, int32_t *userDevId); // releases: 9.1+
 aclError aclrtGetPhyDevIdByUserDevId(int32_t userDevId, int32_t *phyDevId); // releases: 9.1+
+aclError aclrtGetUserDevIdByLogicDevId(int32_t logicDevId, int32_t *userDevid); // releases: 8.5+
+aclError aclrtGetLogicDevIdByUserDevId(int32_t userDevid, int32_t *logicDevId); // releases: 8.5+
 aclError aclrtDeviceGetBareTgid(int32_t *pid);
 aclError aclrtDeviceSetLimit(aclrtDeviceLimit limit, size_t value); // releases: 9.1+
+aclError aclrtDeviceGetLimit(aclrtDeviceLimit limit, size_t *value); // releases: 9.1+
 aclError aclrtDeviceGetStreamPriorityRange(int32_t *leastPriority, int32_t *greatestPriority); // releases: 8.5+
 aclError aclrtSetDeviceSatMode(aclrtFloatOverflowMode mode);
 aclError aclrtGetDeviceSatMode(aclrtFloatOverflowMode *mode);

@@ -32,6 +32,7 @@ aclError aclrtSwitchLabelByIndex(void *ptr, uint32_t maxValue, aclrtLabelList la
     aclrtStream stream); // releases: 8.5+
 aclError aclrtDestroyLabel(aclrtLabel label); // releases: 8.5+
 aclError aclrtDestroyLabelList(aclrtLabelList labelList); // releases: 8.5+
+aclError aclrtActiveStream(aclrtStream activeStream, aclrtStream stream); // releases: 8.5+
 aclError aclrtSwitchStream(void *leftValue, aclrtCondition cond, void *rightValue,
     aclrtCompareDataType dataType, aclrtStream trueStream, aclrtStream falseStream,
     aclrtStream stream); // releases: 8.5+
