@@ -13,6 +13,8 @@ pub mod exception;
 mod format;
 mod graph;
 pub mod hardware;
+#[cfg(feature = "hccl")]
+mod hccl;
 mod kernel;
 mod last_error;
 mod memory;
@@ -39,6 +41,8 @@ pub use error::{Error, ErrorKind, Result};
 pub use event::Event;
 pub use format::Format;
 pub use graph::Graph;
+#[cfg(feature = "hccl")]
+pub use hccl::{Communicator, Reduction, RootInfo};
 pub use kernel::{
     Argument, Arguments, CodeSize, CoreType, Global, GlobalSymbol, Kernel, KernelSymbol, Module,
     Parameter, StackBuffer,

@@ -148,10 +148,12 @@ pub(crate) fn spawn(
     let thread = std::thread::Builder::new()
         .name(name.to_owned())
         .spawn(body);
-    thread.map_err(|error| {
-        Error::new(
-            ErrorKind::Exhausted,
-            format_args!("cannot start a thread: {error}"),
-        )
-    })
+    thread.map_err(no_thread)
+}
+
+pub(crate) fn no_thread(error: std::io::Error) -> Error {
+    Error::new(
+        ErrorKind::Exhausted,
+        format_args!("cannot start a thread: {error}"),
+    )
 }

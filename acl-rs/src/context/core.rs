@@ -98,12 +98,17 @@ impl Core {
     /// For a thread that does not borrow the context: runs `work` with it bound, unless teardown
     /// has begun, and holds teardown off meanwhile.
     pub(crate) fn visit(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        let visited = self.while_open(|| {
+            let _entered = self.enter()?;
+            work()
+        });
+        visited.unwrap_or_else(|| Err(Error::new(ErrorKind::Refused, "the context is closed")))
+    }
+
+    /// Runs `work` and holds teardown off meanwhile. `None` if the context is drained and closing.
+    pub(crate) fn while_open<R>(&self, work: impl FnOnce() -> R) -> Option<R> {
         let open = self.open.read().unwrap_or_else(PoisonError::into_inner);
-        if !*open {
-            return Err(Error::new(ErrorKind::Refused, "the context is closed"));
-        }
-        let _entered = self.enter()?;
-        work()
+        open.then(work)
     }
 
     /// The other contexts on the same device.

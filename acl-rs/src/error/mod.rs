@@ -51,7 +51,7 @@ pub struct Error(Arc<Details>);
 #[derive(Clone)]
 struct Details {
     kind: ErrorKind,
-    code: Option<aclError>,
+    code: Option<i32>,
     text: String,
 }
 
@@ -63,7 +63,7 @@ impl Error {
 
     /// The vendor's status code, if the error came from CANN.
     pub fn code(&self) -> Option<i32> {
-        self.0.code.map(|code| code.0)
+        self.0.code
     }
 
     #[cold]
@@ -86,14 +86,26 @@ impl Error {
     #[doc(alias = "aclGetRecentErrMsg")]
     pub(crate) fn from_status(api: &Api, call: &str, code: aclError) -> Self {
         let name = code.name().unwrap_or("an unknown code");
-        let mut text = format!("{call} failed with {name} ({})", code.0);
+        let mut error = Self::from_vendor(api, call, name, code.0, codes::kind(code));
+        if let Some(cause) = codes::likely_cause(code) {
+            Arc::make_mut(&mut error.0).text += &format!("; {cause}");
+        }
+        error
+    }
+
+    /// The same for a code of any of the vendor's numberings.
+    #[cold]
+    pub(crate) fn from_vendor(
+        api: &Api,
+        call: &str,
+        name: &str,
+        code: i32,
+        kind: ErrorKind,
+    ) -> Self {
+        let mut text = format!("{call} failed with {name} ({code})");
         if let Some(message) = take_vendor_message(api) {
             text = format!("{text}: {message}");
         }
-        if let Some(cause) = codes::likely_cause(code) {
-            text = format!("{text}; {cause}");
-        }
-        let kind = codes::kind(code);
         Self(Arc::new(Details {
             kind,
             code: Some(code),
