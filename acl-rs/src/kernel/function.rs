@@ -1,6 +1,5 @@
 //! One kernel of a module.
 
-use std::ffi::CString;
 use std::{fmt, ptr};
 
 use acl_sys::formats::kernel::{CodeSize, CoreType, KernelInfo, Parameter, Signature};
@@ -8,8 +7,9 @@ use acl_sys::{Api, Function, aclrtFuncHandle};
 
 use super::Module;
 use super::module::not_found;
+use crate::Result;
 use crate::error::call;
-use crate::{Error, Result};
+use crate::text::c_string;
 
 /// A kernel, ready for [`Stream::launch`](crate::Stream::launch). It keeps its module loaded.
 ///
@@ -67,7 +67,7 @@ impl<'context> Module<'context> {
     fn kernel_at(&self, index: usize) -> Result<Kernel<'context>> {
         let info = &self.0.object.kernels[index];
         let (entered, name, mut handle) =
-            (self.core().enter()?, c_name(&info.name)?, ptr::null_mut());
+            (self.core().enter()?, c_string(&info.name)?, ptr::null_mut());
         // SAFETY: the module is loaded; the pointers are to locals.
         unsafe {
             call!(
@@ -147,10 +147,6 @@ impl fmt::Debug for Kernel<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_tuple("Kernel").field(&self.name()).finish()
     }
-}
-
-pub(super) fn c_name(name: &str) -> Result<CString> {
-    CString::new(name).map_err(|_| Error::invalid("a name contains a NUL"))
 }
 
 /// The current device's cross-core synchronisation address.

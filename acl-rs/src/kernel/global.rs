@@ -8,9 +8,9 @@ use acl_sys::Function;
 use bytemuck::Pod;
 
 use super::Module;
-use super::function::c_name;
 use super::module::not_found;
 use crate::error::call;
+use crate::text::c_string;
 use crate::{DeviceView, DeviceViewMut, Error, Result};
 
 /// An exported device variable of a [`Module`], as an array of `T`. It keeps its module loaded.
@@ -50,7 +50,7 @@ impl<'context> Module<'context> {
             .object
             .global(name)
             .ok_or_else(|| not_found("variable", name, self.global_names()))?;
-        let (entered, symbol) = (self.core().enter()?, c_name(name)?);
+        let (entered, symbol) = (self.core().enter()?, c_string(name)?);
         let (api, mut address, mut size) = (entered.api, ptr::null_mut::<c_void>(), 0);
         // SAFETY: the module is loaded; the pointers are to locals.
         unsafe {

@@ -1,6 +1,6 @@
 //! A kernel object that is loaded into a context.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::c_void;
 use std::fmt;
 use std::path::Path;
 use std::ptr;
@@ -109,7 +109,7 @@ impl<'context> Module<'context> {
         }
         let entered = core.enter()?;
         let api = entered.api;
-        let soc_name = soc_name(api)?;
+        let soc_name = crate::platform::soc_name()?;
         // CANN 8.5 refuses an object without metadata unless it is told a core type.
         let told_core = untyped_core.or((!object.has_metadata
             && api.has(Function::aclrtBinaryLoadFromData))
@@ -332,17 +332,4 @@ fn load_binary(api: &Api, file: &mut [u8], core: Option<CoreType>) -> Result<acl
         let _ = api.aclrtDestroyBinary(descriptor);
         loaded.map(|()| handle)
     }
-}
-
-fn soc_name(api: &Api) -> Result<String> {
-    // SAFETY: it returns null, or a string that lives as long as the library.
-    let name = unsafe {
-        api.aclrtGetSocName()?
-            .as_ref()
-            .map(|name| CStr::from_ptr(name))
-    };
-    Ok(name
-        .ok_or_else(|| Error::new(ErrorKind::Other, "aclrtGetSocName failed"))?
-        .to_string_lossy()
-        .into_owned())
 }

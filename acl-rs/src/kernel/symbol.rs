@@ -8,10 +8,10 @@ use std::sync::Mutex;
 
 use bytemuck::Pod;
 
-use super::function::c_name;
 use super::{Global, Kernel};
 use crate::error::call;
 use crate::sync::lock;
+use crate::text::c_string;
 use crate::{Error, Result};
 
 /// A `static` under whose address CANN knows a kernel, so that any code in the process can find it.
@@ -58,7 +58,7 @@ impl KernelSymbol {
     /// Makes it name `kernel`, whose module then stays loaded. A second call is an error.
     #[doc(alias = "rtRegisterFuncSymbol")]
     pub fn register(&'static self, kernel: &Kernel<'static>) -> Result<()> {
-        let (module, name) = (kernel.module(), c_name(kernel.name())?);
+        let (module, name) = (kernel.module(), c_string(kernel.name())?);
         self.0.fill(kernel, || {
             let entered = module.core().enter()?;
             // SAFETY: the key is never freed, and from now on it keeps the module loaded.
@@ -101,7 +101,10 @@ impl<T: Pod> GlobalSymbol<T> {
     /// Makes it name `global`, whose module then stays loaded. A second call is an error.
     #[doc(alias = "rtRegisterVariable")]
     pub fn register(&'static self, global: &Global<'static, T>) -> Result<()> {
-        let (name, size) = (c_name(&global.name)?, global.view().len() * size_of::<T>());
+        let (name, size) = (
+            c_string(&global.name)?,
+            global.view().len() * size_of::<T>(),
+        );
         self.0.fill(global, || {
             let entered = global.module.core().enter()?;
             // SAFETY: the key is never freed, and from now on it keeps the module loaded.

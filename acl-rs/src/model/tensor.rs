@@ -7,6 +7,7 @@ use acl_sys::{aclDataType, aclFormat, aclmdlBatch, aclmdlDesc, aclmdlIODims};
 
 use super::datasets::created;
 use crate::context::{Core, Held};
+use crate::desc::{Dim, Shape};
 use crate::error::call;
 use crate::{DataType, Error, ErrorKind, Format, Result};
 
@@ -16,7 +17,7 @@ pub struct ModelTensor {
     name: String,
     data_type: Option<DataType>,
     format: Option<Format>,
-    shape: Vec<Option<usize>>,
+    shape: Shape,
     pub(super) largest_bytes: usize,
     /// The shape at each of the model's batch sizes.
     batch_shapes: Vec<(usize, Vec<usize>)>,
@@ -41,9 +42,9 @@ impl ModelTensor {
         self.format
     }
 
-    /// Its dimensions. `None` is one that varies, such as the batch size.
+    /// Its axes. One that follows the batch size is [`Dim::Dynamic`].
     #[doc(alias("aclmdlGetInputDims", "aclmdlGetOutputDims"))]
-    pub fn shape(&self) -> &[Option<usize>] {
+    pub fn shape(&self) -> &Shape {
         &self.shape
     }
 
@@ -60,7 +61,7 @@ impl ModelTensor {
     /// known when the model runs.
     #[doc(alias("aclmdlGetInputSizeByIndex", "aclmdlGetOutputSizeByIndex"))]
     pub fn element_count(&self) -> Option<usize> {
-        let is_bounded = !self.batch_shapes.is_empty() || self.shape.iter().all(Option::is_some);
+        let is_bounded = !self.batch_shapes.is_empty() || self.shape.fixed().is_some();
         is_bounded.then(|| {
             self.largest_bytes
                 .div_ceil(self.data_type.map_or(1, DataType::size).max(1))
@@ -77,13 +78,16 @@ impl fmt::Display for ModelTensor {
         fn or_unknown(value: Option<impl ToString>) -> String {
             value.map_or_else(|| "?".to_owned(), |value| value.to_string())
         }
-        let dims: Vec<_> = self.shape.iter().map(|&dim| or_unknown(dim)).collect();
+        let dims = self.shape.dims().map(|dims| {
+            let sizes: Vec<_> = dims.iter().map(|dim| or_unknown(dim.fixed())).collect();
+            sizes.join(", ")
+        });
         write!(
             formatter,
             "{}: {}[{}]",
             self.name,
             or_unknown(self.data_type),
-            dims.join(", ")
+            dims.as_deref().unwrap_or("..")
         )
     }
 }
@@ -173,14 +177,11 @@ impl<'context> Description<'context> {
         outputs: &mut [ModelTensor],
     ) -> Result<()> {
         for input in inputs {
-            input.batch_shapes.push((
+            let dims = input.shape.dims().unwrap_or_default().iter();
+            input.note_batch(
                 batch_size,
-                input
-                    .shape
-                    .iter()
-                    .map(|dim| dim.unwrap_or(batch_size))
-                    .collect(),
-            ));
+                dims.map(|dim| dim.fixed().unwrap_or(batch_size)).collect(),
+            );
         }
         for (index, output) in outputs.iter_mut().enumerate() {
             let mut dims = no_dims();
@@ -197,14 +198,8 @@ impl<'context> Description<'context> {
                     format!("output `{output}` has no known shape at batch size {batch_size}"),
                 )
             };
-            let shape: Vec<_> = shape(&dims).collect::<Option<_>>().ok_or_else(unknown)?;
-            // CANN reports an output at the largest batch size, with no mark on what varies.
-            output
-                .shape
-                .iter_mut()
-                .zip(&shape)
-                .for_each(|(dim, &now)| *dim = dim.filter(|&dim| dim == now));
-            output.batch_shapes.push((batch_size, shape));
+            let shape = shape(&dims).fixed().ok_or_else(unknown)?;
+            output.note_batch(batch_size, shape);
         }
         Ok(())
     }
@@ -222,9 +217,30 @@ impl ModelTensor {
             name: name.to_string_lossy().into_owned(),
             data_type: DataType::from_raw(data_type),
             format: Format::from_raw(format),
-            shape: shape(dims).collect(),
+            shape: shape(dims),
             largest_bytes,
             batch_shapes: Vec::new(),
+        }
+    }
+
+    /// CANN marks no axis of an output as varying, and gives no bounds for those of an input.
+    fn note_batch(&mut self, batch_size: usize, shape: Vec<usize>) {
+        self.batch_shapes.push((batch_size, shape));
+        let Shape::Ranked(dims) = &mut self.shape else {
+            return;
+        };
+        for (axis, dim) in dims.iter_mut().enumerate() {
+            let sizes = || {
+                self.batch_shapes
+                    .iter()
+                    .filter_map(|(_, shape)| shape.get(axis).copied())
+            };
+            if sizes().any(|size| dim.fixed() != Some(size)) {
+                *dim = Dim::Dynamic {
+                    min: sizes().min().unwrap_or(0),
+                    max: sizes().max(),
+                };
+            }
         }
     }
 }
@@ -237,9 +253,13 @@ fn no_dims() -> aclmdlIODims {
     }
 }
 
-fn shape(dims: &aclmdlIODims) -> impl Iterator<Item = Option<usize>> {
-    dims.dims
-        .iter()
-        .take(dims.dimCount)
-        .map(|&dim| dim.try_into().ok())
+fn shape(dims: &aclmdlIODims) -> Shape {
+    let axes = dims.dims.iter().take(dims.dimCount);
+    match (dims.dimCount, dims.dims[0]) {
+        (1, -2) => Shape::UnknownRank,
+        _ => Shape::Ranked(
+            axes.map(|&size| size.try_into().map_or(Dim::ANY, Dim::Fixed))
+                .collect(),
+        ),
+    }
 }
