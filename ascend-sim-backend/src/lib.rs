@@ -1,1 +1,38 @@
-//! CANN on the CPU.
+//! The C API of Huawei's CANN, run on the CPU.
+//!
+//! The simulator exists so that code which passes on it works on an NPU. It returns the codes that
+//! CANN returns, runs queued work as late as is legal, and reports the bugs that hardware hides,
+//! such as races and memory freed while in use, as [`Finding`]s.
+//!
+//! [`api`] is its function table. A [`Lease`] gives a test devices of its own, with their own
+//! findings and injected [`Fault`]s. [`Settings`] lists what the environment can change.
+
+#![allow(non_snake_case, reason = "functions keep their C names")]
+// Until every API family has landed, parts of the engine have no user.
+#![allow(dead_code, unused_imports)]
+
+mod api;
+mod arguments;
+mod engine;
+mod error;
+mod faults;
+mod handles;
+mod lease;
+mod memory;
+mod prelude;
+mod process;
+mod profile;
+mod sanitizer;
+mod settings;
+mod shim;
+mod thread;
+mod timeline;
+
+pub use error::{Error, Result};
+pub use faults::Fault;
+pub use lease::{Lease, LeaseBuilder, Simulator};
+pub use profile::{Chip, Family, Release};
+pub use sanitizer::{Finding, Kind};
+pub use settings::{Schedule, Settings, configure, settings};
+pub use shim::api;
+pub use timeline::TaskRecord;

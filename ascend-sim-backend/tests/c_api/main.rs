@@ -1,0 +1,8 @@
+//! The simulator, through its C API.
+
+#![allow(clippy::undocumented_unsafe_blocks, reason = "every block is a C call")]
+
+#[macro_use]
+mod support;
+
+mod streams;
