@@ -124,13 +124,13 @@ pub(crate) use functions;
 /// ```
 #[macro_export]
 macro_rules! for_each_function {
-    ($group:ident, $callback:path) => {
-        $crate::__signatures! { $group, $callback }
+    ($group:ident, $($callback:ident)::+) => {
+        $crate::__signatures! { $group, $($callback)::+ }
     };
-    ($callback:path) => {
-        $crate::__signatures! { core, $callback }
-        $crate::__signatures! { ops, $callback }
-        $crate::__signatures! { model, $callback }
-        $crate::__signatures! { hccl, $callback }
+    ($($callback:ident)::+) => {
+        $crate::__signatures! { core, $($callback)::+ }
+        $crate::__signatures! { ops, $($callback)::+ }
+        $crate::__signatures! { model, $($callback)::+ }
+        $crate::__signatures! { hccl, $($callback)::+ }
     };
 }

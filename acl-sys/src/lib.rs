@@ -33,6 +33,6 @@ mod status;
 pub use api::{Api, MissingSymbol, SymbolSource};
 pub use function::Group;
 pub use generated::*;
-pub use loader::{LoadError, load};
+pub use loader::{Install, LoadError, Origin, load, loaded_install};
 pub use release::Release;
 pub use status::aclError;

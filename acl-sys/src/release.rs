@@ -1,5 +1,6 @@
 //! The CANN releases whose symbol sets are known.
 
+use crate::{Api, Function};
 use core::fmt;
 
 /// A CANN release whose set of functions is known. Older releases compare as less.
@@ -38,5 +39,22 @@ impl Release {
 impl fmt::Display for Release {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
+    }
+}
+
+impl Api {
+    /// The newest known release that this backend is at least, going by the functions that it has.
+    pub fn release(&self) -> Release {
+        if self.has(Function::aclrtLaunchKernelWithArgsArray) {
+            Release::V9_1
+        } else if !self.last_error_takes_level() {
+            Release::Legacy
+        } else if self.stack_buffer_takes_device() {
+            Release::V9_0
+        } else if self.has(Function::aclrtLaunchKernelWithHostArgs) {
+            Release::V8_5
+        } else {
+            Release::V8_1
+        }
     }
 }

@@ -1,26 +1,45 @@
-//! Project chores. Run `cargo xtask` for the list.
-
-mod generate;
-mod headers;
+//! The command line of the project's chores.
 
 use anyhow::{Result, bail};
 use std::path::Path;
+use std::process::ExitCode;
+use xtask::abi::{self, Coverage};
+use xtask::{asan, generate, sim_install, workspace};
 
 const USAGE: &str = "usage: cargo xtask COMMAND
-  bindgen [--check]   generate acl-sys/src/generated from acl-sys/include, or verify it";
+  bindgen [--check]              generate the bindings from acl-sys/include, or verify them
+  abi-check [--complete] DIR...  compare acl-sys/include with a vendor's headers;
+                                 with --complete, ours must declare all that those do
+  sim-install DIR                install the simulator as a drop-in CANN
+  asan [ARGUMENT...]             run `cargo test` (of the workspace, by default) under AddressSanitizer";
 
-fn main() -> Result<()> {
-    let args: Vec<String> = std::env::args().skip(1).collect();
-    let args: Vec<&str> = args.iter().map(String::as_str).collect();
-    let sys = workspace().join("acl-sys");
-    match args[..] {
-        ["bindgen"] => generate::update(&sys),
-        ["bindgen", "--check"] => generate::check(&sys),
-        _ => bail!(USAGE),
+fn main() -> ExitCode {
+    let args: Vec<_> = std::env::args().skip(1).collect();
+    let args: Vec<_> = args.iter().map(String::as_str).collect();
+    match run(&args) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
     }
 }
 
-fn workspace() -> &'static Path {
-    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
-    xtask.parent().expect("xtask is inside the workspace")
+fn run(args: &[&str]) -> Result<()> {
+    let sys = workspace().join("acl-sys");
+    let abi_check = |dirs: &[&str], coverage| {
+        let dirs: Vec<_> = dirs.iter().map(Path::new).collect();
+        abi::check(&sys.join("include"), &dirs, coverage)
+    };
+    match args {
+        ["bindgen"] => generate::update(&sys),
+        ["bindgen", "--check"] => generate::check(&sys),
+        ["abi-check", "--complete", dirs @ ..] => abi_check(dirs, Coverage::Complete),
+        ["abi-check", dirs @ ..] if !dirs.is_empty() => abi_check(dirs, Coverage::Common),
+        ["sim-install", dir] if !dir.is_empty() && !dir.starts_with('-') => {
+            sim_install::run(Path::new(dir))
+        }
+        ["asan", arguments @ ..] => asan::run(arguments),
+        _ => bail!(USAGE),
+    }
 }

@@ -3,7 +3,7 @@
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __signatures {
-    (core, $callback:path) => { $callback! {
+    (core, $($callback:ident)::+) => { $($callback)::+! {
         fn aclFloat16ToFloat(value: $crate::aclFloat16) -> f32;
         fn aclFloatToFloat16(value: f32) -> $crate::aclFloat16;
         fn aclCreateDataBuffer(data: *mut ::core::ffi::c_void, size: usize) -> *mut $crate::aclDataBuffer;
@@ -262,7 +262,7 @@ macro_rules! __signatures {
         fn rtGetC2cCtrlAddr(addr: *mut u64, len: *mut u32) -> $crate::rtError_t;
         fn rtRegisterVariable(binHandle: *mut ::core::ffi::c_void, hostVar: *const ::core::ffi::c_void, deviceVarName: *const ::core::ffi::c_char, size: usize, flags: u32, reserve: *mut ::core::ffi::c_void) -> ();
     } };
-    (ops, $callback:path) => { $callback! {
+    (ops, $($callback:ident)::+) => { $($callback)::+! {
         fn aclnnInit(configPath: *const ::core::ffi::c_char) -> $crate::aclnnStatus;
         fn aclnnFinalize() -> $crate::aclnnStatus;
         fn aclCreateTensor(viewDims: *const i64, viewDimsNum: u64, dataType: $crate::aclDataType, stride: *const i64, offset: i64, format: $crate::aclFormat, storageDims: *const i64, storageDimsNum: u64, tensorData: *mut ::core::ffi::c_void) -> *mut $crate::aclTensor;
@@ -353,7 +353,7 @@ macro_rules! __signatures {
         fn aclnnTanhGetWorkspaceSize(self_: *const $crate::aclTensor, out: *mut $crate::aclTensor, workspaceSize: *mut u64, executor: *mut *mut $crate::aclOpExecutor) -> $crate::aclnnStatus;
         fn aclnnTanh(workspace: *mut ::core::ffi::c_void, workspaceSize: u64, executor: *mut $crate::aclOpExecutor, stream: $crate::aclrtStream) -> $crate::aclnnStatus;
     } };
-    (model, $callback:path) => { $callback! {
+    (model, $($callback:ident)::+) => { $($callback)::+! {
         fn aclmdlLoadFromFile(modelPath: *const ::core::ffi::c_char, modelId: *mut u32) -> $crate::aclError;
         fn aclmdlLoadFromMem(model: *const ::core::ffi::c_void, modelSize: usize, modelId: *mut u32) -> $crate::aclError;
         fn aclmdlUnload(modelId: u32) -> $crate::aclError;
@@ -386,7 +386,7 @@ macro_rules! __signatures {
         fn aclmdlGetCurOutputDims(modelDesc: *const $crate::aclmdlDesc, index: usize, dims: *mut $crate::aclmdlIODims) -> $crate::aclError;
         fn ascendSimRegisterModelTwin(name: *const ::core::ffi::c_char, twin: $crate::ascendSimTwin, userData: *mut ::core::ffi::c_void) -> $crate::aclError;
     } };
-    (hccl, $callback:path) => { $callback! {
+    (hccl, $($callback:ident)::+) => { $($callback)::+! {
         fn HcclCommInitAll(ndev: u32, devices: *mut i32, comms: *mut $crate::HcclComm) -> $crate::HcclResult;
         fn HcclGetRootInfo(rootInfo: *mut $crate::HcclRootInfo) -> $crate::HcclResult;
         fn HcclCommInitRootInfo(nRanks: u32, rootInfo: *const $crate::HcclRootInfo, rank: u32, comm: *mut $crate::HcclComm) -> $crate::HcclResult;

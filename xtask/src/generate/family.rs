@@ -90,7 +90,7 @@ fn parse(name: String, include: &Path, headers: &[String]) -> Result<Family> {
     Ok(Family {
         name,
         group: group(&headers[0]),
-        is_codes: headers[0].contains("error_codes/") || headers[0].ends_with("errno.h"),
+        is_codes: headers::is_codes(&headers[0]),
         items,
         functions,
         notes: Notes::parse(&text)?,

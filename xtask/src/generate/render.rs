@@ -76,7 +76,10 @@ fn functions(families: &[Family]) -> Result<String> {
 fn signatures(families: &[Family]) -> Result<String> {
     let mut text = String::from("#[doc(hidden)]\n#[macro_export]\nmacro_rules! __signatures {\n");
     for group in GROUPS {
-        writeln!(text, "    ({group}, $callback:path) => {{ $callback! {{")?;
+        writeln!(
+            text,
+            "    ({group}, $($callback:ident)::+) => {{ $($callback)::+! {{"
+        )?;
         for family in families.iter().filter(|family| family.group == group) {
             for function in family.functions.iter().filter(|f| f.sig.variadic.is_none()) {
                 writeln!(text, "        {}", signature(&function.sig)?)?;
