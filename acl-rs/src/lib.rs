@@ -24,6 +24,8 @@ mod order;
 pub mod platform;
 mod profiler;
 mod runtime;
+#[cfg(feature = "sim")]
+pub mod sim;
 mod stream;
 mod sync;
 mod text;

@@ -20,3 +20,6 @@ pub(crate) use failures::FailureWatch;
 pub(crate) use lane::{Lane, Marker, RawStream};
 pub(crate) use stamp::{LaneId, Stamp};
 pub(crate) use usage::{Mode, Usage};
+
+#[cfg(all(test, loom))]
+mod model_check;
