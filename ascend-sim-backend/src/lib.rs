@@ -13,6 +13,8 @@
 
 mod api;
 mod arguments;
+#[cfg(feature = "hccl")]
+mod collectives;
 mod engine;
 mod error;
 mod faults;
@@ -22,6 +24,7 @@ mod memory;
 mod prelude;
 mod process;
 mod profile;
+mod reduction;
 mod sanitizer;
 mod settings;
 mod shim;

@@ -11,6 +11,8 @@ mod device;
 mod event;
 mod exception;
 mod graph;
+#[cfg(feature = "hccl")]
+mod hccl;
 mod init;
 mod last_error;
 mod stream;
@@ -23,6 +25,8 @@ pub(crate) use device::*;
 pub(crate) use event::*;
 pub(crate) use exception::*;
 pub(crate) use graph::*;
+#[cfg(feature = "hccl")]
+pub(crate) use hccl::*;
 pub(crate) use init::*;
 pub(crate) use last_error::*;
 pub(crate) use stream::*;

@@ -147,7 +147,7 @@ impl Context {
         self.handle as aclrtContext
     }
 
-    pub(super) fn is_alive(&self) -> bool {
+    pub(crate) fn is_alive(&self) -> bool {
         self.alive.load(Relaxed)
     }
 

@@ -128,6 +128,13 @@ impl Run<'_> {
         self.world().lock().lanes[self.stream.lane].order.clone()
     }
 
+    /// A fault of this stream that no synchronize has returned yet.
+    pub(crate) fn earlier_fault(&self) -> Option<Error> {
+        let state = self.world().lock();
+        let (_, error) = state.lanes[self.stream.lane].fault.as_ref()?;
+        Some(error.clone())
+    }
+
     /// Puts `order` before the rest of this task and of its stream.
     pub(crate) fn order_after(&self, order: &Order) {
         self.world().lock().join(self.stream.lane, order);

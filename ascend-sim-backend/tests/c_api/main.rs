@@ -5,4 +5,6 @@
 #[macro_use]
 mod support;
 
+#[cfg(feature = "hccl")]
+mod hccl;
 mod streams;
