@@ -1,5 +1,9 @@
 //! Null checks on C arguments. CANN's outer layer answers 100000 and its inner layer 107000.
 
+use std::ffi::{CStr, OsStr};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
 use crate::prelude::*;
 
 /// Refuses a null pointer as the ACL layer does.
@@ -63,4 +67,58 @@ pub(crate) fn timeout(milliseconds: i32) -> Result<Option<std::time::Duration>> 
     Ok(u64::try_from(milliseconds)
         .ok()
         .map(std::time::Duration::from_millis))
+}
+
+/// A C caller's array. Null gives 107000, unless it is empty.
+///
+/// # Safety
+/// `data` is null, or valid for `len` elements for as long as the result is used.
+pub(crate) unsafe fn host_slice<'a, T>(
+    data: *const T,
+    len: usize,
+    name: &'static str,
+) -> Result<&'a [T]> {
+    if len == 0 {
+        return Ok(&[]);
+    }
+    non_null_rt(data, name)?;
+    let is_on_host = !matches!(
+        memory::locate(data as u64),
+        Location::Device(_) | Location::Invalid
+    );
+    ensure!(
+        is_on_host,
+        ACL_ERROR_RT_PARAM_INVALID,
+        "{name} must be in host memory"
+    );
+    ensure!(
+        len <= isize::MAX as usize / size_of::<T>(),
+        ACL_ERROR_RT_PARAM_INVALID,
+        "{name} cannot have {len} elements"
+    );
+    // SAFETY: the caller's duty.
+    Ok(unsafe { std::slice::from_raw_parts(data, len) })
+}
+
+/// A C caller's string. Null gives 100000.
+///
+/// # Safety
+/// `text` is null or ends with a NUL.
+pub(crate) unsafe fn c_text(text: *const c_char, name: &'static str) -> Result<String> {
+    // SAFETY: the caller's duty.
+    Ok(unsafe { c_path(text, name) }?
+        .to_string_lossy()
+        .into_owned())
+}
+
+/// A C caller's path. Null gives 100000.
+///
+/// # Safety
+/// `path` is null, or ends with a NUL and is valid for as long as the result is used.
+pub(crate) unsafe fn c_path<'a>(path: *const c_char, name: &'static str) -> Result<&'a Path> {
+    non_null(path, name)?;
+    // SAFETY: the caller's duty.
+    Ok(Path::new(OsStr::from_bytes(
+        unsafe { CStr::from_ptr(path) }.to_bytes(),
+    )))
 }

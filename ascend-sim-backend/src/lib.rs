@@ -19,6 +19,7 @@ mod engine;
 mod error;
 mod faults;
 mod handles;
+mod kernels;
 mod lease;
 mod memory;
 mod prelude;
@@ -30,6 +31,7 @@ mod settings;
 mod shim;
 mod thread;
 mod timeline;
+pub mod twin;
 
 pub use error::{Error, Result};
 pub use faults::Fault;

@@ -4,6 +4,7 @@
 //! what the C API asks for.
 
 mod allocation;
+mod binary;
 mod callback;
 mod context;
 mod copy;
@@ -14,10 +15,14 @@ mod graph;
 #[cfg(feature = "hccl")]
 mod hccl;
 mod init;
+mod kernel_info;
 mod last_error;
+mod launch;
 mod stream;
+mod twin;
 
 pub(crate) use allocation::*;
+pub(crate) use binary::*;
 pub(crate) use callback::*;
 pub(crate) use context::*;
 pub(crate) use copy::*;
@@ -28,5 +33,8 @@ pub(crate) use graph::*;
 #[cfg(feature = "hccl")]
 pub(crate) use hccl::*;
 pub(crate) use init::*;
+pub(crate) use kernel_info::*;
 pub(crate) use last_error::*;
+pub(crate) use launch::*;
 pub(crate) use stream::*;
+pub(crate) use twin::*;

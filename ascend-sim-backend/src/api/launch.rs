@@ -1,0 +1,327 @@
+//! The launch calls, which differ in where the arguments are.
+
+use std::cell::OnceCell;
+
+use acl_sys::formats::kernel::{ADDRESS_BYTES, CoreType};
+
+use crate::arguments::host_slice;
+use crate::kernels::{ArgumentBuilder, Arguments, Kernel, Resident};
+use crate::prelude::*;
+
+pub(crate) unsafe fn aclrtLaunchKernel(
+    function: aclrtFuncHandle,
+    blocks: u32,
+    arguments: *const c_void,
+    bytes: usize,
+    stream: aclrtStream,
+) -> Result {
+    // SAFETY: no configuration is a valid one.
+    unsafe {
+        aclrtLaunchKernelV2(
+            function,
+            blocks,
+            arguments,
+            bytes,
+            std::ptr::null_mut(),
+            stream,
+        )
+    }
+}
+
+pub(crate) unsafe fn aclrtLaunchKernelV2(
+    function: aclrtFuncHandle,
+    blocks: u32,
+    arguments: *const c_void,
+    bytes: usize,
+    config: *mut aclrtLaunchKernelCfg,
+    stream: aclrtStream,
+) -> Result {
+    non_null(arguments, "argsData")?;
+    // SAFETY: the C caller passes null or a valid configuration.
+    let (kernel, stream) = unsafe { prepare(function, config, stream) }?;
+    kernel.launch(
+        &stream,
+        blocks,
+        Arguments::Device {
+            address: arguments as u64,
+            bytes: argument_bytes(bytes)?,
+        },
+    )
+}
+
+#[expect(clippy::too_many_arguments, reason = "the C prototype")]
+pub(crate) unsafe fn aclrtLaunchKernelWithHostArgs(
+    function: aclrtFuncHandle,
+    blocks: u32,
+    stream: aclrtStream,
+    config: *mut aclrtLaunchKernelCfg,
+    arguments: *mut c_void,
+    bytes: usize,
+    placeholders: *mut aclrtPlaceHolderInfo,
+    placeholder_count: usize,
+) -> Result {
+    non_null(arguments, "hostArgs")?;
+    // SAFETY: the C caller passes null or a valid configuration, and arrays of the stated lengths.
+    let ((kernel, stream), block, placeholders) = unsafe {
+        (
+            prepare(function, config, stream)?,
+            host_slice(arguments.cast::<u8>(), argument_bytes(bytes)?, "hostArgs")?,
+            host_slice(
+                placeholders,
+                (placeholder_count as u16).into(),
+                "placeHolderArray",
+            )?,
+        )
+    };
+    let arguments = match (placeholders, block.len()) {
+        ([], _) => Arguments::Host(block.into()),
+        // SAFETY: CANN writes the placeholders' addresses into the caller's block, so it is writable.
+        (_, len) => Arguments::from_host(
+            stream.device(),
+            unsafe { std::slice::from_raw_parts_mut(arguments.cast(), len) },
+            placeholders,
+        )?,
+    };
+    kernel.launch(&stream, blocks, arguments)
+}
+
+pub(crate) unsafe fn aclrtLaunchKernelWithConfig(
+    function: aclrtFuncHandle,
+    blocks: u32,
+    stream: aclrtStream,
+    config: *mut aclrtLaunchKernelCfg,
+    arguments: aclrtArgsHandle,
+    reserved: *mut c_void,
+) -> Result {
+    ensure!(
+        blocks > 0 && reserved.is_null(),
+        ACL_ERROR_INVALID_PARAM,
+        "numBlocks must be positive, and reserve null"
+    );
+    let builder = builder(arguments)?;
+    // SAFETY: the C caller passes null or a valid configuration.
+    let (kernel, stream) = unsafe { prepare(function, config, stream) }?;
+    let arguments = builder.lock().arguments(stream.device())?;
+    kernel.launch(&stream, blocks, arguments)
+}
+
+pub(crate) unsafe fn aclrtLaunchKernelWithArgsArray(
+    function: *mut c_void,
+    blocks: u32,
+    stream: aclrtStream,
+    config: *mut aclrtLaunchKernelCfg,
+    values: *mut *mut c_void,
+) -> Result {
+    ensure!(blocks > 0, ACL_ERROR_INVALID_PARAM, "numBlocks is 0");
+    // SAFETY: the C caller passes null or a valid configuration.
+    let (kernel, stream) = unsafe { prepare(function, config, stream) }?;
+    let parameters = kernel.parameters()?;
+    let mut block = vec![0; kernel.info().argument_bytes.unwrap_or(0)];
+    // SAFETY: the C caller passes one pointer for each parameter.
+    for (parameter, &value) in parameters
+        .iter()
+        .zip(unsafe { host_slice(values, parameters.len(), "args") }?)
+    {
+        // SAFETY: each points to a value of its parameter's size.
+        block[parameter.offset..][..parameter.size]
+            .copy_from_slice(unsafe { host_slice(value.cast(), parameter.size, "an argument") }?);
+    }
+    kernel.launch(&stream, blocks, Arguments::Host(block.into()))
+}
+
+/// CANN keeps the low 32 bits of the size, and refuses 0.
+fn argument_bytes(bytes: usize) -> Result<usize> {
+    ensure!(
+        bytes as u32 > 0,
+        ACL_ERROR_RT_PARAM_INVALID,
+        "argsSize is 0; a kernel without parameters needs a dummy block"
+    );
+    Ok(bytes as u32 as usize)
+}
+
+/// The checks that every launch call makes.
+///
+/// # Safety
+/// `config` is null or valid, and so is its array.
+unsafe fn prepare(
+    function: aclrtFuncHandle,
+    config: *const aclrtLaunchKernelCfg,
+    stream: aclrtStream,
+) -> Result<(Arc<Kernel>, Arc<Stream>)> {
+    use aclrtLaunchKernelAttrId as Id;
+
+    non_null(function, "funcHandle")?;
+    let kernel = Kernel::get(function)?;
+    // SAFETY: the caller's duty.
+    let attributes = match unsafe { config.as_ref() } {
+        // SAFETY: the caller's duty.
+        Some(config) => non_null_rt(config.attrs, "cfg->attrs")
+            .and_then(|_| unsafe { host_slice(config.attrs, config.numAttrs, "cfg->attrs") })?,
+        None => &[],
+    };
+    let has = |id| attributes.iter().any(|attribute| attribute.id == id);
+    let flags = [
+        Id::ACL_RT_LAUNCH_KERNEL_ATTR_SCHEM_MODE,
+        Id::ACL_RT_LAUNCH_KERNEL_ATTR_BLOCK_TASK_PREFETCH,
+        Id::ACL_RT_LAUNCH_KERNEL_ATTR_DATA_DUMP,
+    ];
+    for attribute in attributes
+        .iter()
+        .filter(|attribute| flags.contains(&attribute.id))
+    {
+        // SAFETY: each of these attributes is the union's first byte.
+        ensure!(
+            unsafe { attribute.value.schemMode } <= 1,
+            ACL_ERROR_RT_PARAM_INVALID,
+            "launch attribute {} must be 0 or 1",
+            attribute.id.0
+        );
+    }
+    let has_two_timeouts =
+        has(Id::ACL_RT_LAUNCH_KERNEL_ATTR_TIMEOUT) && has(Id::ACL_RT_LAUNCH_KERNEL_ATTR_TIMEOUT_US);
+    ensure!(
+        !has_two_timeouts,
+        ACL_ERROR_RT_PARAM_INVALID,
+        "only one of the two timeouts may be given"
+    );
+    let picks_engine = || {
+        has(Id::ACL_RT_LAUNCH_KERNEL_ATTR_ENGINE_TYPE)
+            && has(Id::ACL_RT_LAUNCH_KERNEL_ATTR_BLOCKDIM_OFFSET)
+    };
+    ensure!(
+        kernel.core != CoreType::Mix || !chip().is_310p() || picks_engine(),
+        ACL_ERROR_RT_PARAM_INVALID,
+        "on the 310P a mix kernel needs the attributes ENGINE_TYPE and BLOCKDIM_OFFSET"
+    );
+    Ok((kernel, Stream::for_submit(stream)?))
+}
+
+pub(crate) unsafe fn aclrtGetHardwareSyncAddr(address: *mut *mut c_void) -> Result {
+    // SAFETY: the C caller passes null or a writable pointer.
+    let out = unsafe { Out::rt(address, "addr") }?;
+    out.set(Resident::sync_address(&Context::current()?.device)? as _);
+    Ok(())
+}
+
+pub(crate) unsafe fn rtGetC2cCtrlAddr(address: *mut u64, len: *mut u32) -> Result {
+    // SAFETY: the C caller passes null or writable pointers.
+    let (address, len) = unsafe { (Out::rt(address, "addr")?, Out::rt(len, "len")?) };
+    address.set(Resident::sync_address(&Context::current()?.device)?);
+    len.set(Resident::SYNC_AREA_BYTES as u32);
+    Ok(())
+}
+
+static BUILDERS: Handles<Mutex<ArgumentBuilder>> = Handles::untracked("argument list");
+
+/// A thread's builder, which goes when the thread does.
+struct OwnBuilder(aclrtArgsHandle);
+
+impl Drop for OwnBuilder {
+    fn drop(&mut self) {
+        let _ = BUILDERS.remove(self.0);
+    }
+}
+
+thread_local!(static OWN_BUILDER: OnceCell<OwnBuilder> = const { OnceCell::new() });
+
+fn builder(handle: aclrtArgsHandle) -> Result<Arc<Mutex<ArgumentBuilder>>> {
+    non_null(handle, "argsHandle")?;
+    BUILDERS.get(handle)
+}
+
+pub(crate) unsafe fn aclrtKernelArgsInit(
+    function: aclrtFuncHandle,
+    arguments: *mut aclrtArgsHandle,
+) -> Result {
+    non_null(function, "funcHandle")?;
+    // SAFETY: the C caller passes null or a writable pointer.
+    let out = unsafe { Out::acl(arguments, "argsHandle") }?;
+    let handle = OWN_BUILDER.with(|own| {
+        own.get_or_init(|| OwnBuilder(BUILDERS.insert(Arc::default())))
+            .0
+    });
+    builder(handle)?.lock().restart(&*Kernel::get(function)?);
+    out.set(handle);
+    Ok(())
+}
+
+pub(crate) unsafe fn aclrtKernelArgsAppend(
+    arguments: aclrtArgsHandle,
+    value: *mut c_void,
+    bytes: usize,
+    parameter: *mut aclrtParamHandle,
+) -> Result {
+    // SAFETY: the C caller passes null or valid pointers.
+    let (value, out) = unsafe {
+        (
+            parameter_value(value, bytes)?,
+            Out::acl(parameter, "paramHandle")?,
+        )
+    };
+    out.set(builder(arguments)?.lock().append(value)? as _);
+    Ok(())
+}
+
+pub(crate) unsafe fn aclrtKernelArgsAppendPlaceHolder(
+    arguments: aclrtArgsHandle,
+    parameter: *mut aclrtParamHandle,
+) -> Result {
+    // SAFETY: the value is ours; the C caller passes null or a writable pointer.
+    unsafe {
+        aclrtKernelArgsAppend(
+            arguments,
+            [0u8; ADDRESS_BYTES].as_mut_ptr().cast(),
+            ADDRESS_BYTES,
+            parameter,
+        )
+    }
+}
+
+pub(crate) unsafe fn aclrtKernelArgsGetPlaceHolderBuffer(
+    arguments: aclrtArgsHandle,
+    parameter: aclrtParamHandle,
+    bytes: usize,
+    data: *mut *mut c_void,
+) -> Result {
+    non_null(parameter, "paramHandle")?;
+    ensure!(bytes > 0, ACL_ERROR_INVALID_PARAM, "dataSize is 0");
+    // SAFETY: the C caller passes null or a writable pointer.
+    let out = unsafe { Out::acl(data, "bufferAddr") }?;
+    out.set(
+        builder(arguments)?
+            .lock()
+            .placeholder_data(parameter as usize, bytes)?
+            .cast(),
+    );
+    Ok(())
+}
+
+pub(crate) unsafe fn aclrtKernelArgsParaUpdate(
+    arguments: aclrtArgsHandle,
+    parameter: aclrtParamHandle,
+    value: *mut c_void,
+    bytes: usize,
+) -> Result {
+    non_null(parameter, "paramHandle")?;
+    // SAFETY: the C caller passes null or `bytes` readable bytes.
+    let value = unsafe { parameter_value(value, bytes) }?;
+    builder(arguments)?.lock().update(parameter as usize, value)
+}
+
+pub(crate) fn aclrtKernelArgsFinalize(arguments: aclrtArgsHandle) -> Result {
+    builder(arguments)?
+        .lock()
+        .finalize(&Context::current()?.device)
+}
+
+/// # Safety
+/// `value` is null, or valid for `bytes` for as long as the result is used.
+unsafe fn parameter_value<'a>(value: *const c_void, bytes: usize) -> Result<&'a [u8]> {
+    ensure!(
+        !value.is_null() && bytes > 0,
+        ACL_ERROR_INVALID_PARAM,
+        "param must not be null or empty"
+    );
+    // SAFETY: the caller's duty.
+    unsafe { host_slice(value.cast(), bytes, "param") }
+}
