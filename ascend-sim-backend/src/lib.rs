@@ -22,6 +22,8 @@ mod handles;
 mod kernels;
 mod lease;
 mod memory;
+#[cfg(feature = "ops")]
+mod ops;
 mod prelude;
 mod process;
 mod profile;

@@ -3,6 +3,8 @@
 //! Each makes its checks in CANN's order. An `unsafe` one relies on its pointer arguments being
 //! what the C API asks for.
 
+#[cfg(feature = "ops")]
+mod aclnn;
 mod allocation;
 mod binary;
 mod callback;
@@ -21,6 +23,8 @@ mod launch;
 mod stream;
 mod twin;
 
+#[cfg(feature = "ops")]
+pub(crate) use aclnn::*;
 pub(crate) use allocation::*;
 pub(crate) use binary::*;
 pub(crate) use callback::*;

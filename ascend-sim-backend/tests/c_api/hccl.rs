@@ -132,7 +132,10 @@ fn buffers_must_be_on_the_ranks_device_and_long_enough() {
     );
     rig.expect(Kind::Misuse, &["host memory"]);
 
-    assert_eq!(first.all_reduce(first.stream, at(first.buffer, 4096)), SUCCESS);
+    assert_eq!(
+        first.all_reduce(first.stream, at(first.buffer, 4096)),
+        SUCCESS
+    );
     second.sum();
     assert_eq!(
         call!(aclrtSynchronizeStream(second.stream)),

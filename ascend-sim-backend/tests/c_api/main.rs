@@ -7,4 +7,6 @@ mod support;
 
 #[cfg(feature = "hccl")]
 mod hccl;
+#[cfg(feature = "ops")]
+mod ops;
 mod streams;
