@@ -5,8 +5,10 @@
 #[macro_use]
 mod support;
 
+mod file_formats;
 #[cfg(feature = "hccl")]
 mod hccl;
+mod kernels;
 #[cfg(feature = "ops")]
 mod ops;
 mod streams;
