@@ -19,6 +19,7 @@ pub(crate) struct Process {
     pub(crate) public: Simulator,
     /// The public devices, or why CANN would report none.
     pub(crate) visible: Result<Vec<Arc<Device>>>,
+    pub(crate) renumbered: bool,
 }
 
 static PROCESS: OnceLock<Result<Process>> = OnceLock::new();
@@ -49,10 +50,8 @@ fn start() -> Result<Process> {
         timeline: Timeline { trace, log: None },
     };
     let world = World::new(0, settings, options);
-    let visible = visible_ids(
-        std::env::var("ASCEND_RT_VISIBLE_DEVICES").ok().as_deref(),
-        settings.devices,
-    );
+    let list = std::env::var("ASCEND_RT_VISIBLE_DEVICES").ok();
+    let visible = visible_ids(list.as_deref(), settings.devices);
     let visible = visible.map(|ids| {
         ids.into_iter()
             .zip(0..)
@@ -81,6 +80,7 @@ fn start() -> Result<Process> {
         settings,
         public: Simulator::new(world, devices),
         visible,
+        renumbered: list.is_some(),
     })
 }
 

@@ -92,13 +92,13 @@ pub(crate) unsafe fn aclrtGetMemInfo(
     use aclrtMemAttr as Attr;
     // SAFETY: the pointers are null or writable.
     let (free, total) = unsafe { (Out::acl(free, "free")?, Out::acl(total, "total")?) };
-    let device = &Context::current()?.device;
     ensure!(
         attribute.0 <= Attr::ACL_MEM_P2P_HUGE1G.0,
         ACL_ERROR_RT_INVALID_MEMORY_TYPE,
         "there is no kind of memory {}",
         attribute.0
     );
+    let device = &Context::current()?.device;
     device.check_health()?;
     // The 310P answers for HBM from its DDR. The other chips have no DDR.
     let ddr = [

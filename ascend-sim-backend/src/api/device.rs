@@ -30,7 +30,9 @@ pub(crate) fn aclrtResetDevice(ordinal: i32) -> Result {
 }
 
 pub(crate) fn aclrtResetDeviceForce(ordinal: i32) -> Result {
-    Device::by_ordinal(ordinal)?.reset(true)
+    Device::by_ordinal(ordinal)
+        .and_then(|device| device.reset(true))
+        .map_err(Error::unrecorded)
 }
 
 pub(crate) unsafe fn aclrtGetDevice(ordinal: *mut i32) -> Result {

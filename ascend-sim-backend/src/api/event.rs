@@ -54,7 +54,10 @@ pub(crate) fn aclrtDestroyEvent(handle: aclrtEvent) -> Result {
 }
 
 pub(crate) fn aclrtRecordEvent(handle: aclrtEvent, stream: aclrtStream) -> Result {
-    event(handle)?.record(&Stream::for_submit(stream)?)
+    let event = event(handle)?;
+    let stream = Stream::named(stream)?;
+    event.require_on_host()?;
+    event.record(&Context::current()?.own(stream)?)
 }
 
 pub(crate) fn aclrtStreamWaitEvent(stream: aclrtStream, handle: aclrtEvent) -> Result {

@@ -7,6 +7,10 @@ use crate::prelude::*;
 use crate::thread;
 
 pub(crate) fn aclGetRecentErrMsg() -> *const c_char {
+    // CANN asks the device for its messages too, which takes a context.
+    if Context::bound().is_none() {
+        thread::with(|thread| thread.last_error = Some(ACL_ERROR_RT_CONTEXT_NULL));
+    }
     thread::with(|thread| {
         let Some(message) = thread.message.take() else {
             return std::ptr::null();
@@ -65,11 +69,11 @@ pub(crate) fn aclrtPeekAtLastError(level: aclrtLastErrLevel) -> Result<aclError>
 }
 
 pub(crate) fn rtGetLastError(level: rtLastErrLevel_t) -> Result<aclError> {
-    last_error(level, true)
+    last_error(level, true).map_err(Error::unrecorded)
 }
 
 pub(crate) fn rtPeekAtLastError(level: rtLastErrLevel_t) -> Result<aclError> {
-    last_error(level, false)
+    last_error(level, false).map_err(Error::unrecorded)
 }
 
 pub(crate) fn rtGetLastError_old() -> Result<aclError> {

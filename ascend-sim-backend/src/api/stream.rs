@@ -38,8 +38,17 @@ pub(crate) fn aclrtDestroyStreamForce(stream: aclrtStream) -> Result {
     destroy_stream(stream, true)
 }
 
+/// A stream of any context, or `None` for a persistent one, which CANN takes to be always idle.
+fn awaitable(handle: aclrtStream) -> Result<Option<Arc<Stream>>> {
+    match Stream::named(handle)? {
+        Some(stream) if stream.is_persistent() => Ok(None),
+        Some(stream) => Context::current().map(|_| Some(stream)),
+        None => Context::current()?.default_stream().map(Some),
+    }
+}
+
 pub(crate) fn aclrtSynchronizeStream(stream: aclrtStream) -> Result {
-    Stream::lookup(stream)?.synchronize(None)
+    aclrtSynchronizeStreamWithTimeout(stream, -1)
 }
 
 pub(crate) fn aclrtSynchronizeStreamWithTimeout(stream: aclrtStream, milliseconds: i32) -> Result {
@@ -54,7 +63,7 @@ pub(crate) fn aclrtSynchronizeStreamWithTimeout(stream: aclrtStream, millisecond
             error.unrecorded()
         }
     })?;
-    Stream::lookup(stream)?.synchronize(limit)
+    awaitable(stream)?.map_or(Ok(()), |stream| stream.synchronize(limit))
 }
 
 pub(crate) unsafe fn aclrtStreamQuery(
@@ -62,10 +71,12 @@ pub(crate) unsafe fn aclrtStreamQuery(
     status: *mut aclrtStreamStatus,
 ) -> Result {
     // SAFETY: the pointer is null or writable.
-    unsafe { Out::acl(status, "status") }?.set(match Stream::lookup(stream)?.query()? {
-        true => aclrtStreamStatus::ACL_STREAM_STATUS_COMPLETE,
-        false => aclrtStreamStatus::ACL_STREAM_STATUS_NOT_READY,
-    });
+    unsafe { Out::acl(status, "status") }?.set(
+        match awaitable(stream)?.map_or(Ok(true), |stream| stream.query())? {
+            true => aclrtStreamStatus::ACL_STREAM_STATUS_COMPLETE,
+            false => aclrtStreamStatus::ACL_STREAM_STATUS_NOT_READY,
+        },
+    );
     Ok(())
 }
 

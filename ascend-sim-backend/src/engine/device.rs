@@ -1,13 +1,14 @@
 //! Devices, and the references that keep one open.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use super::extensions::Extensions;
 use super::stream::Role;
 use crate::prelude::*;
 use crate::{process, thread};
+
+static ANY_WAS_OPENED: AtomicBool = AtomicBool::new(false);
 
 pub(crate) struct Device {
     /// The id by which programs know it.
@@ -119,15 +120,20 @@ impl Device {
         })
     }
 
-    /// The process-wide saturation mode, which a device takes when it is opened or set.
-    pub(crate) fn default_saturation() -> &'static Mutex<rtFloatOverflowMode_t> {
-        static MODE: LazyLock<Mutex<rtFloatOverflowMode_t>> = LazyLock::new(|| {
-            Mutex::new(match chip().is_310p() {
-                true => rtFloatOverflowMode_t::RT_OVERFLOW_MODE_SATURATION,
-                false => rtFloatOverflowMode_t::RT_OVERFLOW_MODE_INFNAN,
-            })
-        });
-        &MODE
+    /// The saturation mode that a device takes when it is opened or set. CANN has one per process;
+    /// here each lease has its own.
+    pub(crate) fn default_saturation() -> Arc<Mutex<rtFloatOverflowMode_t>> {
+        World::current().saturation.clone()
+    }
+
+    /// Whether `ASCEND_RT_VISIBLE_DEVICES` is set.
+    pub(crate) fn is_renumbered() -> bool {
+        process::get().is_ok_and(|process| process.renumbered)
+    }
+
+    /// Whether this process has ever opened a device.
+    pub(crate) fn any_was_opened() -> bool {
+        ANY_WAS_OPENED.load(Relaxed)
     }
 
     pub(crate) fn extension<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
@@ -230,7 +236,7 @@ impl Device {
     }
 
     fn take_default_saturation(&self) {
-        *self.saturation.lock() = *Self::default_saturation().lock();
+        *self.saturation.lock() = *self.world.saturation.lock();
     }
 
     fn start(&self, context: &Arc<Context>) -> Result {
@@ -241,6 +247,7 @@ impl Device {
         }
         context.start()?;
         self.open.store(true, Relaxed);
+        ANY_WAS_OPENED.store(true, Relaxed);
         Ok(())
     }
 

@@ -80,12 +80,28 @@ impl Event {
         self.flags & (ACL_EVENT_SYNC | INTERNAL_SYNC | ACL_EVENT_EXTERNAL | ACL_EVENT_IPC) != 0
     }
 
-    pub(crate) fn require_waitable(&self) -> Result {
+    pub(crate) fn require_on_host(&self) -> Result {
         ensure!(
             self.flags != ACL_EVENT_DEVICE_USE_ONLY,
             ACL_ERROR_RT_PARAM_INVALID,
             "the event is for use on the device only"
         );
+        Ok(())
+    }
+
+    /// A model runs many times, so it needs an event that keeps its hardware flag.
+    fn record_into(&self, recorder: &dyn Recorder, stream: &Stream, step: Recorded) -> Result {
+        let keeps_flag = self.kind == EventKind::Classic && self.flags != Self::DEFAULT_FLAGS;
+        require(
+            keeps_flag,
+            "a model needs an event of aclrtCreateEventWithFlag",
+        )?;
+        recorder.record(stream, step);
+        Ok(())
+    }
+
+    pub(crate) fn require_waitable(&self) -> Result {
+        self.require_on_host()?;
         require(
             self.is_waitable(),
             "the event was made without ACL_EVENT_SYNC",
@@ -132,7 +148,7 @@ impl Event {
         }
         match stream.diversion() {
             Some(Diversion::Recorder(recorder)) => {
-                recorder.record(stream, Recorded::Record(self.id))
+                self.record_into(&*recorder, stream, Recorded::Record(self.id))?
             }
             Some(Diversion::Capture(capture)) => {
                 require(
@@ -167,8 +183,7 @@ impl Event {
         let latest = self.latest();
         match stream.diversion() {
             Some(Diversion::Recorder(recorder)) => {
-                recorder.record(stream, Recorded::Wait(self.id));
-                return Ok(());
+                return self.record_into(&*recorder, stream, Recorded::Wait(self.id));
             }
             Some(Diversion::Capture(_)) => {
                 require(
@@ -224,8 +239,7 @@ impl Event {
     pub(crate) fn reset(&self, stream: &Stream) -> Result {
         match (stream.diversion(), &self.latch) {
             (Some(Diversion::Recorder(recorder)), _) => {
-                recorder.record(stream, Recorded::Reset(self.id));
-                Ok(())
+                self.record_into(&*recorder, stream, Recorded::Reset(self.id))
             }
             (_, Some((latch, _))) => stream.clear_latch(latch),
             (_, None) => stream.push(|_| Step::Clear(Latch::new())).map(drop),

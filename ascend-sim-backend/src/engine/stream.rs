@@ -48,7 +48,7 @@ pub(crate) struct Stream {
     /// What its device's mode was when it was made.
     pub(crate) saturation: rtFloatOverflowMode_t,
     /// The `ACL_STREAM_*` flags that it was made with.
-    pub(crate) flags: u32,
+    flags: u32,
     handle: usize,
     pub(super) role: Role,
     pub(super) lane: usize,
@@ -113,6 +113,11 @@ impl Stream {
 
     pub(crate) fn world(&self) -> &Arc<World> {
         &self.context.device.world
+    }
+
+    /// Whether it was made to be bound to a model.
+    pub(crate) fn is_persistent(&self) -> bool {
+        self.flags & ACL_STREAM_PERSISTENT != 0
     }
 
     pub(crate) fn is_default(&self) -> bool {

@@ -35,6 +35,7 @@ pub(crate) struct World {
     pub(crate) sanitizer: bool,
     pub(crate) fatal: bool,
     pub(super) patience: Duration,
+    pub(super) saturation: Arc<Mutex<rtFloatOverflowMode_t>>,
     pub(crate) faults: Faults,
     pub(crate) findings: Mutex<Findings>,
     pub(crate) leaks: Mutex<Leaks>,
@@ -100,6 +101,10 @@ impl World {
             sanitizer: settings.sanitizer,
             fatal: settings.fatal,
             patience,
+            saturation: Arc::new(Mutex::new(match settings.chip.is_310p() {
+                true => rtFloatOverflowMode_t::RT_OVERFLOW_MODE_SATURATION,
+                false => rtFloatOverflowMode_t::RT_OVERFLOW_MODE_INFNAN,
+            })),
             faults: Faults::default(),
             findings: Mutex::default(),
             leaks: Mutex::default(),
