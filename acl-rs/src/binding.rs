@@ -50,7 +50,7 @@ impl RawContext {
     /// # Safety
     /// The context came from [`Self::create`], has no work queued, and is not used again.
     pub(crate) unsafe fn destroy(self) -> Result<()> {
-        let _entered = preserve(self.api)?;
+        let _entered = twice(|| preserve(self.api))?;
         lock(&OURS).retain(|ours| *ours != self.handle);
         // SAFETY: the caller's duty.
         unsafe { call!(self.api, aclrtDestroyContext(self.handle.0)) }
@@ -80,6 +80,11 @@ impl RawContext {
         }
         Ok(entered)
     }
+}
+
+/// For teardown, where giving up means a leak.
+pub(crate) fn twice<T>(attempt: impl Fn() -> Result<T>) -> Result<T> {
+    attempt().or_else(|_| attempt())
 }
 
 /// For calls that change the current context as a side effect.

@@ -79,6 +79,12 @@ fn initialise(api: &'static Api) -> Result<&'static Api> {
     Ok(api)
 }
 
+/// Whether this is CANN 9.1 or later, the oldest whose source we have read. Of older releases we
+/// assume only what their manuals promise.
+pub(crate) fn is_recent(api: &Api) -> bool {
+    api.has(acl_sys::Function::aclrtGetFunctionSize)
+}
+
 /// Whether this is a child forked after ACL was initialised, where no lock may be taken.
 #[inline]
 pub(crate) fn forked() -> bool {

@@ -39,7 +39,7 @@ pub fn test(body: impl FnOnce(&Device) -> crate::Result<()>) {
 /// sim::test_with(Lease::builder(), |devices, simulator| {
 ///     let context = devices[0].create_context()?;
 ///     let stream = context.create_stream()?;
-///     simulator.inject(Fault::Copy { nth: 1 });
+///     simulator.inject(Fault::Copy { nth: 1 }).unwrap();
 ///     let buffer = stream.upload(&[1, 2, 3])?;
 ///     assert_eq!(stream.download(&buffer).unwrap_err().kind(), ErrorKind::DeviceFault);
 ///     Ok(())

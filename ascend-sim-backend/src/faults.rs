@@ -37,6 +37,8 @@ pub enum Fault {
     DeviceLostAt { nth: u64 },
     /// The link between two devices is down, in both directions: `link:0:1`.
     PeerLink { from: i32, to: i32 },
+    /// Every `aclrtStreamWaitEvent` succeeds and does nothing, to show that a test depends on its waits: `skip-waits`.
+    SkipWaits,
 }
 
 impl FromStr for Fault {
@@ -59,6 +61,7 @@ impl FromStr for Fault {
                 device: number(device)?,
             },
             ("lost-at", [nth]) => Self::DeviceLostAt { nth: number(nth)? },
+            ("skip-waits", []) => Self::SkipWaits,
             ("link", [from, to]) => Self::PeerLink {
                 from: number(from)?,
                 to: number(to)?,
@@ -235,6 +238,11 @@ impl Faults {
             }
         });
         limit.unwrap_or(chip().max_events)
+    }
+
+    pub(crate) fn skips_waits(&self) -> bool {
+        self.latest(|fault| (fault == Fault::SkipWaits).then_some(()))
+            .is_some()
     }
 
     pub(crate) fn link_is_down(&self, a: i32, b: i32) -> bool {

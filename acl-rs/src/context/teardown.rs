@@ -5,6 +5,7 @@ use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use super::Core;
+use crate::binding::twice;
 use crate::error::{ErrorKind, Result, call};
 use crate::order::Lane;
 use crate::runtime;
@@ -87,7 +88,7 @@ impl Core {
     /// # Safety
     /// Nothing borrows the context any longer, and this is called once.
     pub(super) unsafe fn tear_down(self: Arc<Self>, owned: bool) -> Result<()> {
-        let drained = self.raw.enter().and_then(|entered| {
+        let drained = twice(|| self.raw.enter()).and_then(|entered| {
             let deadline = if self.may_be_hung() {
                 Deadline::after(GRACE)
             } else {

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
-use acl_sys::{Api, Function, aclrtExceptionInfo};
+use acl_sys::{Api, aclrtExceptionInfo};
 use once_cell::sync::OnceCell;
 
 use crate::error::{Result, call};
@@ -25,9 +25,9 @@ pub(crate) struct FailureWatch {
 }
 
 impl FailureWatch {
-    /// `None` before CANN 9.1, whose source is the oldest in which the above was read.
+    /// `None` on a release for which the above is not known to hold.
     pub(crate) fn new(api: &'static Api, ordinal: u32) -> Option<Self> {
-        if !api.has(Function::rtFuncGetSize) {
+        if !crate::runtime::is_recent(api) {
             return None;
         }
         // SAFETY: the name is a C string. It gives us a slot that other libraries do not replace.

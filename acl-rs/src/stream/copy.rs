@@ -4,15 +4,17 @@ use acl_sys::aclrtMemcpyKind as Kind;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::{Stream, wrong_context};
+use crate::context::Core;
 use crate::error::{Error, ErrorKind, Result, call};
 use crate::memory::{Access, Input, Output, Source, Target, Tracked, ViewMut};
+use crate::runtime;
 
 pub(super) const TO_DEVICE: Kind = Kind::ACL_MEMCPY_HOST_TO_DEVICE;
 pub(super) const TO_HOST: Kind = Kind::ACL_MEMCPY_DEVICE_TO_HOST;
 pub(super) const ON_DEVICE: Kind = Kind::ACL_MEMCPY_DEVICE_TO_DEVICE;
 
 /// What CANN asks of both addresses of an asynchronous copy within a device.
-const DEVICE_COPY_ALIGNMENT: usize = 64;
+pub(super) const DEVICE_COPY_ALIGNMENT: usize = 64;
 
 impl Stream<'_> {
     /// Copies between any two of: device buffers, host buffers, views of either, and slices.
@@ -24,6 +26,9 @@ impl Stream<'_> {
     /// | slice | device | once the slice is staged; it waits only when 8 MiB are under way |
     /// | anything | slice | once the data is there |
     /// | slice or host buffer | host buffer | once the data is there |
+    ///
+    /// Any offset works. Before CANN 9.1, a copy at one that is not a multiple of 64 bytes waits for
+    /// the stream.
     ///
     /// # Errors
     /// The lengths differ, or a buffer belongs to another context.
@@ -113,6 +118,19 @@ impl Stream<'_> {
         }
     }
 
+    /// Older releases want every asynchronous copy aligned. This waits for the stream instead, which
+    /// has been ordered after the work on both ranges.
+    #[cold]
+    fn copy_in_turn(&self, source: Access<'_>, target: Access<'_>, kind: Kind) -> Result<()> {
+        if self.recorder().is_some() {
+            let text = "before CANN 9.1, recording a copy at an address that is not 64-byte aligned is unsupported";
+            return Err(Error::new(ErrorKind::Unsupported, text));
+        }
+        self.synchronize()?;
+        // SAFETY: no queued work conflicts with either range any longer.
+        unsafe { copy_now(self.core, source, target, kind) }.map_err(|error| self.core.fail(error))
+    }
+
     /// Queues one copy of device or pinned memory, then runs `after` with the context still current.
     #[inline(always)]
     pub(super) fn transfer<R>(
@@ -123,6 +141,9 @@ impl Stream<'_> {
         after: impl FnOnce() -> R,
     ) -> Result<R> {
         let queue = |api: &acl_sys::Api, stream| {
+            if !is_aligned(source, target) && !runtime::is_recent(api) {
+                return self.copy_in_turn(source, target, kind);
+            }
             let (to, from) = (target.address(), source.address());
             // SAFETY: `submit` keeps both ranges for this work. CANN checks the target's length.
             let queued = unsafe {
@@ -139,8 +160,28 @@ impl Stream<'_> {
     }
 }
 
+/// A blocking copy, ordered with no stream.
+///
+/// # Safety
+/// No queued work writes `source` or uses `target`.
+pub(super) unsafe fn copy_now(
+    core: &Core,
+    source: Access<'_>,
+    target: Access<'_>,
+    kind: Kind,
+) -> Result<()> {
+    let (entered, to, from) = (core.enter()?, target.address(), source.address());
+    // SAFETY: both ranges are borrowed; the rest is the caller's duty.
+    unsafe {
+        call!(
+            entered.api,
+            aclrtMemcpy(to, target.bytes, from, source.bytes, kind)
+        )
+    }
+}
+
 #[inline]
-pub(super) fn is_aligned(source: Access<'_>, target: Access<'_>) -> bool {
+fn is_aligned(source: Access<'_>, target: Access<'_>) -> bool {
     (source.address().addr() | target.address().addr()).is_multiple_of(DEVICE_COPY_ALIGNMENT)
 }
 

@@ -3,10 +3,10 @@
 //! They are ordered through the host. A stream wait for another device's event succeeds without
 //! waiting on the 310P, and on every chip it would hide a fault in the source's context.
 
-use acl_sys::{Api, aclrtMemcpyKind as Kind};
+use acl_sys::Api;
 use bytemuck::Pod;
 
-use super::copy::{ON_DEVICE, TO_DEVICE, TO_HOST, check_lengths};
+use super::copy::{ON_DEVICE, TO_DEVICE, TO_HOST, check_lengths, copy_now};
 use super::staging::{CHUNK, chunks};
 use super::{Stream, wrong_context};
 use crate::context::Core;
@@ -78,16 +78,9 @@ fn copy_across((from_core, from): Side<'_>, (to_core, to): Side<'_>) -> Result<(
         })?;
     }
 
-    let copy = |core: &Core, from: Access<'_>, to: Access<'_>, kind: Kind| {
-        let entered = core.enter()?;
-        // SAFETY: both ranges are borrowed, no queued work conflicts with them, and the call blocks.
-        unsafe {
-            call!(
-                entered.api,
-                aclrtMemcpy(to.address(), to.bytes, from.address(), from.bytes, kind)
-            )
-        }
-    };
+    // SAFETY: the work that conflicts with either side has just been waited for.
+    let copy =
+        |core, from: Access<'_>, to: Access<'_>, kind| unsafe { copy_now(core, from, to, kind) };
     if is_linked(to_core.api, from_core.ordinal(), to_core.ordinal())
         && copy(to_core, from, to, ON_DEVICE).is_ok()
     {

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::Stream;
-use super::copy::{TO_DEVICE, TO_HOST};
+use super::copy::{DEVICE_COPY_ALIGNMENT, TO_DEVICE, TO_HOST};
 use crate::error::Result;
 use crate::memory::{Access, HostBuffer, User};
 use crate::order::{Mode, Stamp};
@@ -47,8 +47,10 @@ impl<'context> Stream<'context> {
         if target.bytes == 0 {
             return Ok(());
         }
-        let staged =
-            self.staged(&pattern.repeat((target.bytes.min(CHUNK) / pattern.len()).max(1)))?;
+        // Whole patterns, and as aligned as the first chunk is.
+        let per_chunk =
+            (CHUNK / pattern.len() / DEVICE_COPY_ALIGNMENT * DEVICE_COPY_ALIGNMENT).max(1);
+        let staged = self.staged(&pattern.repeat(per_chunk.min(target.bytes / pattern.len())))?;
         self.in_parts(chunks(target.bytes, staged.len()), |part| {
             self.send(&staged, target.part(part))
         })

@@ -64,7 +64,11 @@ pub(crate) fn aclrtStreamWaitEvent(stream: aclrtStream, handle: aclrtEvent) -> R
     let event = event(handle)?;
     let stream = Stream::named(stream)?;
     event.require_waitable()?;
-    event.wait(&Context::current()?.own(stream)?)
+    let stream = Context::current()?.own(stream)?;
+    if stream.world().faults.skips_waits() {
+        return Ok(());
+    }
+    event.wait(&stream)
 }
 
 pub(crate) fn aclrtResetEvent(handle: aclrtEvent, stream: aclrtStream) -> Result {

@@ -1,0 +1,14 @@
+//! Tests of the safe API, as a user would write them.
+
+mod callbacks;
+mod copies;
+mod faults;
+mod graphs;
+mod guest;
+mod ordering;
+mod pool;
+mod process;
+mod programs;
+mod rejected;
+mod support;
+mod sweep;
