@@ -2,8 +2,10 @@
 
 pub mod abi;
 pub mod asan;
+pub mod bench;
 pub mod generate;
 mod headers;
+pub mod loom;
 pub mod sim_install;
 
 use anyhow::{Context, Result, ensure};

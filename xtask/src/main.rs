@@ -4,13 +4,15 @@ use anyhow::{Result, bail};
 use std::path::Path;
 use std::process::ExitCode;
 use xtask::abi::{self, Coverage};
-use xtask::{asan, generate, sim_install, workspace};
+use xtask::{asan, bench, generate, loom, sim_install, workspace};
 
 const USAGE: &str = "usage: cargo xtask COMMAND
   bindgen [--check]              generate the bindings from acl-sys/include, or verify them
   abi-check [--complete] DIR...  compare acl-sys/include with a vendor's headers;
                                  with --complete, ours must declare all that those do
   sim-install DIR                install the simulator as a drop-in CANN
+  bench [NAME...]                run the benchmarks: host, simulator, collectives, models, build
+  loom                           model-check what is lock-free
   asan [ARGUMENT...]             run `cargo test` (of the workspace, by default) under AddressSanitizer";
 
 fn main() -> ExitCode {
@@ -39,6 +41,8 @@ fn run(args: &[&str]) -> Result<()> {
         ["sim-install", dir] if !dir.is_empty() && !dir.starts_with('-') => {
             sim_install::run(Path::new(dir))
         }
+        ["bench", names @ ..] => bench::run(workspace(), names),
+        ["loom"] => loom::run(),
         ["asan", arguments @ ..] => asan::run(arguments),
         _ => bail!(USAGE),
     }

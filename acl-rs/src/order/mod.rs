@@ -21,5 +21,5 @@ pub(crate) use lane::{Lane, Marker, RawStream};
 pub(crate) use stamp::{LaneId, Stamp};
 pub(crate) use usage::{Mode, Usage};
 
-#[cfg(all(test, loom))]
+#[cfg(all(test, acl_loom))]
 mod model_check;

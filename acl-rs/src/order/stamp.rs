@@ -1,8 +1,8 @@
 //! Positions in streams, and lock-free sets of them.
 
-#[cfg(loom)]
+#[cfg(acl_loom)]
 use loom::sync::atomic::AtomicU64;
-#[cfg(not(loom))]
+#[cfg(not(acl_loom))]
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 

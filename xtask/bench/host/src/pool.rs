@@ -8,9 +8,14 @@ use fastrand::Rng;
 type Trace = fn(&Stream<'_>, &mut Rng) -> Result<()>;
 
 pub fn report(device: &Device) -> Result<()> {
-    println!("| Pool trace, worst of 5 seeds | Live peak | Reserved peak | Ratio (target 1.2) |\n|---|--:|--:|--:|");
-    let traces: [(&str, Trace); 3] =
-        [("one growing sequence", growing), ("a server's overlapping requests", serving), ("random sizes and lifetimes", random)];
+    println!(
+        "| Pool trace, worst of 5 seeds | Live peak | Reserved peak | Ratio (target 1.2) |\n|---|--:|--:|--:|"
+    );
+    let traces: [(&str, Trace); 3] = [
+        ("one growing sequence", growing),
+        ("a server's overlapping requests", serving),
+        ("random sizes and lifetimes", random),
+    ];
     for (name, trace) in traces {
         let mut worst = (0.0, 0, 0);
         for seed in 0..5 {
@@ -22,7 +27,10 @@ pub fn report(device: &Device) -> Result<()> {
                 worst = (ratio, stats.peak_in_use >> 20, stats.peak_reserved >> 20);
             }
         }
-        println!("| {name} | {} MiB | {} MiB | {:.2} |", worst.1, worst.2, worst.0);
+        println!(
+            "| {name} | {} MiB | {} MiB | {:.2} |",
+            worst.1, worst.2, worst.0
+        );
     }
     Ok(())
 }
@@ -34,14 +42,19 @@ fn layer(stream: &Stream<'_>, tokens: usize, width: usize, rng: &mut Rng) -> Res
     let scores = bytes(2 * (width / 128) * tokens * tokens)?;
     let (_attended, _workspace) = (bytes(2 * tokens * width)?, bytes(rng.usize(1..1 << 20))?);
     drop((qkv, scores));
-    let _hidden = (bytes(8 * tokens * width)?, bytes(8 * tokens * width)?, bytes(4 * tokens)?);
+    let _hidden = (
+        bytes(8 * tokens * width)?,
+        bytes(8 * tokens * width)?,
+        bytes(4 * tokens)?,
+    );
     Ok(())
 }
 
 /// No weights, which would flatter the ratio. The cache of every layer is replaced by a longer one.
 fn growing(stream: &Stream<'_>, rng: &mut Rng) -> Result<()> {
     let width = 1024 << rng.u8(..3);
-    let mut cache: Vec<DeviceBuffer<u8>> = (0..24).map(|_| stream.zeros(0)).collect::<Result<_>>()?;
+    let mut cache: Vec<DeviceBuffer<u8>> =
+        (0..24).map(|_| stream.zeros(0)).collect::<Result<_>>()?;
     let mut tokens = 0;
     while tokens < 4096 {
         tokens += rng.usize(1..16);

@@ -23,9 +23,22 @@ fn main() -> Result<()> {
         Some("scale") => scale(Context::shared(0)?),
         _ => {
             println!("| Simulator | Measured | Target |\n|---|--:|--:|");
-            for (part, sanitizer) in [("start", "on"), ("copies", "on"), ("copies", "off"), ("tasks", "on"), ("scale", "on")] {
+            for (part, sanitizer) in [
+                ("start", "on"),
+                ("copies", "on"),
+                ("copies", "off"),
+                ("tasks", "on"),
+                ("scale", "on"),
+            ] {
                 let mut child = Command::new(std::env::current_exe().unwrap());
-                assert!(child.arg(part).env("ASCEND_SIM_SANITIZER", sanitizer).status().unwrap().success());
+                assert!(
+                    child
+                        .arg(part)
+                        .env("ASCEND_SIM_SANITIZER", sanitizer)
+                        .status()
+                        .unwrap()
+                        .success()
+                );
             }
             Ok(())
         }
@@ -34,22 +47,41 @@ fn main() -> Result<()> {
 
 fn resident_mib() -> f64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let line = status.lines().find(|line| line.starts_with("VmRSS")).unwrap();
-    line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
+    let line = status
+        .lines()
+        .find(|line| line.starts_with("VmRSS"))
+        .unwrap();
+    line.split_whitespace()
+        .nth(1)
+        .unwrap()
+        .parse::<f64>()
+        .unwrap()
+        / 1024.0
 }
 
 fn start_up() -> Result<()> {
     let time = seconds(|| {
         for ordinal in 0..Device::count().unwrap() {
             let stream = Context::shared(ordinal).unwrap().create_stream().unwrap();
-            assert_eq!(stream.download(&stream.upload(&[ordinal]).unwrap()).unwrap(), [ordinal]);
+            assert_eq!(
+                stream
+                    .download(&stream.upload(&[ordinal]).unwrap())
+                    .unwrap(),
+                [ordinal]
+            );
         }
     });
-    println!("| start-up to a first copy on each of 8 devices | {:.2} ms | 5 ms |", time * 1e3);
+    println!(
+        "| start-up to a first copy on each of 8 devices | {:.2} ms | 5 ms |",
+        time * 1e3
+    );
     let (stream, before) = (Context::shared(0)?.create_stream()?, resident_mib());
     // SAFETY: it is never read.
     let _untouched = unsafe { stream.uninit::<u8>(16 << 30) }?;
-    println!("| RAM for 16 GiB that were never touched | {:.1} MiB | 0 |", resident_mib() - before);
+    println!(
+        "| RAM for 16 GiB that were never touched | {:.1} MiB | 0 |",
+        resident_mib() - before
+    );
     Ok(())
 }
 
@@ -62,7 +94,11 @@ fn copies(context: &Context<'_>) -> Result<()> {
         let [source, mut a, mut b, mut c] = [(); 4].map(|()| stream.upload(&from).unwrap());
         let pinned = context.host_buffer::<u8>(size)?;
         let times = (64 * MIB / size).max(1);
-        let repeat = |copy: &mut dyn FnMut() -> Result<()>| (0..times).try_for_each(|_| copy().and(stream.synchronize())).unwrap();
+        let repeat = |copy: &mut dyn FnMut() -> Result<()>| {
+            (0..times)
+                .try_for_each(|_| copy().and(stream.synchronize()))
+                .unwrap()
+        };
         let [memcpy, rest @ ..] = best_of(
             7,
             [
@@ -88,35 +124,93 @@ fn copies(context: &Context<'_>) -> Result<()> {
 /// Millions a second, queued and run.
 fn rate(stream: &Stream<'_>, mut task: impl FnMut() -> Result<()>) -> f64 {
     let count = 200_000 / SCALE;
-    let [time] = best_of(5, [&mut || (0..count).try_for_each(|_| task()).and(stream.synchronize()).unwrap()]);
+    let [time] = best_of(
+        5,
+        [&mut || {
+            (0..count)
+                .try_for_each(|_| task())
+                .and(stream.synchronize())
+                .unwrap()
+        }],
+    );
     count as f64 / time / 1e6
 }
 
 fn tasks(context: &Context<'_>) -> Result<()> {
     let stream = context.create_stream()?;
     let (a, mut b) = (stream.zeros::<u32>(16)?, stream.zeros::<u32>(16)?);
-    let row = |name: &str, rate: f64| println!("| small tasks, {name} | {rate:.2} million/s | 1 million/s |");
-    row("copies through acl-rs", rate(&stream, || stream.copy(&a, &mut b)));
-    row("zeroed allocations through acl-rs", rate(&stream, || stream.zeros::<u32>(16).map(drop)));
+    let row = |name: &str, rate: f64| {
+        println!("| small tasks, {name} | {rate:.2} million/s | 1 million/s |")
+    };
+    row(
+        "copies through acl-rs",
+        rate(&stream, || stream.copy(&a, &mut b)),
+    );
+    row(
+        "zeroed allocations through acl-rs",
+        rate(&stream, || stream.zeros::<u32>(16).map(drop)),
+    );
 
     let twin = |launch: &Launch, x: Ptr<u32>| launch.update(x, 1u32).map(|mut x| x[0] += 1);
-    let module = context.load_module(&StandInObject::new().kernel(StandInKernel::new("count").twin(twin)).build())?;
+    let module = context.load_module(
+        &StandInObject::new()
+            .kernel(StandInKernel::new("count").twin(twin))
+            .build(),
+    )?;
     let kernel = module.kernel("count")?;
     // SAFETY: the kernel changes one element.
-    row("launches through acl-rs", rate(&stream, || unsafe { stream.launch(&kernel, 1, (&mut b,)) }));
+    row(
+        "launches through acl-rs",
+        rate(&stream, || unsafe { stream.launch(&kernel, 1, (&mut b,)) }),
+    );
 
-    let (to, from, kind) = (b.as_raw().cast(), a.as_raw().cast(), aclrtMemcpyKind::ACL_MEMCPY_DEVICE_TO_DEVICE);
+    let (to, from, kind) = (
+        b.as_raw().cast(),
+        a.as_raw().cast(),
+        aclrtMemcpyKind::ACL_MEMCPY_DEVICE_TO_DEVICE,
+    );
     // SAFETY: both buffers have 64 bytes, and `rate` waits for the copies.
-    let raw = |api: &acl_rs::sys::Api| rate(&stream, || Ok(unsafe { api.aclrtMemcpyAsync(to, 64, from, 64, kind, stream.as_raw()) }.map(drop)?));
+    let raw = |api: &acl_rs::sys::Api| {
+        rate(&stream, || {
+            Ok(
+                unsafe { api.aclrtMemcpyAsync(to, 64, from, 64, kind, stream.as_raw()) }
+                    .map(drop)?,
+            )
+        })
+    };
     row("copies through acl-sys", context.with_current(raw)?);
 
-    let (here, sim) = (env!("CARGO_MANIFEST_DIR"), concat!(env!("CARGO_MANIFEST_DIR"), "/../../../target/bench/sim"));
+    let (here, sim) = (
+        env!("CARGO_MANIFEST_DIR"),
+        concat!(env!("CARGO_MANIFEST_DIR"), "/../../../target/bench/sim"),
+    );
     let mut cc = Command::new("cc");
-    cc.args(["-O2", &format!("{here}/tasks.c"), &format!("-I{sim}/include"), &format!("-L{sim}/lib64"), "-lascendcl"]);
-    assert!(cc.args([&format!("-Wl,-rpath,{sim}/lib64"), "-o", &format!("{sim}-tasks")]).status().unwrap().success());
+    cc.args([
+        "-O2",
+        &format!("{here}/tasks.c"),
+        &format!("-I{sim}/include"),
+        &format!("-L{sim}/lib64"),
+        "-lascendcl",
+    ]);
+    assert!(
+        cc.args([
+            &format!("-Wl,-rpath,{sim}/lib64"),
+            "-o",
+            &format!("{sim}-tasks")
+        ])
+        .status()
+        .unwrap()
+        .success()
+    );
     let output = Command::new(format!("{sim}-tasks")).output().unwrap();
     assert!(output.status.success());
-    row("copies through the C library", String::from_utf8_lossy(&output.stdout).parse::<f64>().unwrap() / 1e6);
+    row(
+        "copies through the C library",
+        String::from_utf8_lossy(&output.stdout)
+            .parse::<f64>()
+            .unwrap()
+            / 1e6,
+    );
     Ok(())
 }
 
@@ -124,16 +218,23 @@ fn scale(context: &Context<'_>) -> Result<()> {
     let stream = context.create_stream()?;
     let source = stream.zeros::<u32>(16)?;
     // Nanoseconds per task, going round the streams and the buffers.
-    let run = |streams: &[Stream<'_>], targets: &mut [acl_rs::DeviceBuffer<'_, u32>], count: usize| {
-        let time = seconds(|| {
-            for task in 0..count {
-                streams[task % streams.len()].copy(&source, &mut targets[task % targets.len()]).unwrap();
-            }
-            context.synchronize().unwrap();
-        });
-        time * 1e9 / count as f64
+    let run =
+        |streams: &[Stream<'_>], targets: &mut [acl_rs::DeviceBuffer<'_, u32>], count: usize| {
+            let time = seconds(|| {
+                for task in 0..count {
+                    streams[task % streams.len()]
+                        .copy(&source, &mut targets[task % targets.len()])
+                        .unwrap();
+                }
+                context.synchronize().unwrap();
+            });
+            time * 1e9 / count as f64
+        };
+    let buffers = |count| {
+        (0..count)
+            .map(|_| stream.zeros(16))
+            .collect::<Result<Vec<_>>>()
     };
-    let buffers = |count| (0..count).map(|_| stream.zeros(16)).collect::<Result<Vec<_>>>();
     let (one, million) = (std::slice::from_ref(&stream), 1_000_000 / SCALE);
 
     let mut few = buffers(10)?;
@@ -146,11 +247,19 @@ fn scale(context: &Context<'_>) -> Result<()> {
         resident_mib() - memory
     );
     let time = run(one, &mut buffers(100_000 / SCALE)?, million);
-    println!("| {} live buffers | {time:.0} ns a task | flat |", 100_000 / SCALE);
-    let streams = (0..1000).map(|_| context.create_stream()).collect::<Result<Vec<_>>>()?;
+    println!(
+        "| {} live buffers | {time:.0} ns a task | flat |",
+        100_000 / SCALE
+    );
+    let streams = (0..1000)
+        .map(|_| context.create_stream())
+        .collect::<Result<Vec<_>>>()?;
     let mut each = buffers(1000)?;
     let (first, memory) = (run(&streams, &mut each, million), resident_mib());
     let second = run(&streams, &mut each, million);
-    println!("| 1,000 streams, twice | {first:.0} ns, {second:.0} ns a task; {:+.1} MiB | flat |", resident_mib() - memory);
+    println!(
+        "| 1,000 streams, twice | {first:.0} ns, {second:.0} ns a task; {:+.1} MiB | flat |",
+        resident_mib() - memory
+    );
     Ok(())
 }
