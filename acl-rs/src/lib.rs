@@ -20,6 +20,8 @@ mod last_error;
 mod memory;
 #[cfg(feature = "model")]
 mod model;
+#[cfg(feature = "ops")]
+mod ops;
 mod order;
 pub mod platform;
 mod profiler;
@@ -28,6 +30,8 @@ mod runtime;
 pub mod sim;
 mod stream;
 mod sync;
+#[cfg(feature = "ops")]
+mod tensor;
 mod text;
 
 pub use acl_sys as sys;
@@ -56,6 +60,10 @@ pub use memory::{
 };
 #[cfg(feature = "model")]
 pub use model::{Model, ModelInput, ModelOutput, ModelTensor};
+#[cfg(feature = "ops")]
+pub use ops::{Convolution, Float, Operator, OperatorArguments, Pooling, Precision, Scalar};
 pub use profiler::Profiler;
 pub use runtime::Backend;
 pub use stream::{Completion, Priority, Program, Stream, StreamFlags};
+#[cfg(feature = "ops")]
+pub use tensor::{AsTensor, AsTensorMut, Indices, Tensor, TensorView, TensorViewMut};

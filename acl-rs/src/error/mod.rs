@@ -113,6 +113,12 @@ impl Error {
         }))
     }
 
+    #[cfg(feature = "ops")]
+    pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Self {
+        Arc::make_mut(&mut self.0).kind = kind;
+        self
+    }
+
     /// Puts what we were doing in front of the text.
     #[cold]
     pub(crate) fn context(mut self, doing: impl Display) -> Self {

@@ -43,7 +43,7 @@ impl<T, L> Copy for View<'_, T, L> {}
 
 impl<'a, T: Pod, L: Location> View<'a, T, L> {
     #[inline]
-    pub(super) fn new(core: &'a Core, access: Access<'a>, len: usize) -> Self {
+    pub(crate) fn new(core: &'a Core, access: Access<'a>, len: usize) -> Self {
         Self {
             core,
             access,
@@ -149,6 +149,11 @@ impl<'a, T: Pod, L: Location> ViewMut<'a, T, L> {
     /// The same elements, to read.
     #[inline]
     pub fn view(&self) -> View<'_, T, L> {
+        self.0
+    }
+
+    #[cfg(feature = "ops")]
+    pub(crate) fn into_view(self) -> View<'a, T, L> {
         self.0
     }
 

@@ -41,6 +41,8 @@ pub struct Stream<'context> {
     raw: Handle,
     role: Role<'context>,
     staged: Mutex<InFlight>,
+    #[cfg(feature = "ops")]
+    pub(crate) precision: crate::Precision,
 }
 
 enum Role<'context> {
@@ -161,6 +163,8 @@ impl<'context> Stream<'context> {
             raw: stream.handle,
             role: Role::Owner,
             staged: Mutex::default(),
+            #[cfg(feature = "ops")]
+            precision: crate::Precision::default(),
         }
     }
 
@@ -172,6 +176,8 @@ impl<'context> Stream<'context> {
             raw,
             role,
             staged: Mutex::default(),
+            #[cfg(feature = "ops")]
+            precision: self.precision,
         };
         like(
             raw,
