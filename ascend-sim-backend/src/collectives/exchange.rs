@@ -1,11 +1,20 @@
 //! Moving the data of one operation, once all its ranks have arrived.
 
 use std::ptr::NonNull;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread;
 
 use super::operation::{Arithmetic, Operation};
 
 /// Bytes handled at a time, so that a partial result stays in the cache while every rank is visited.
-const PIECE: usize = 16 << 10;
+const PIECE: usize = 128 << 10;
+
+/// Less than this is done before another thread has started.
+const BYTES_PER_THREAD: usize = 2 << 20;
+
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
 
 /// One rank's memory, on loan from its task. The two may overlap.
 #[derive(Clone, Copy)]
@@ -16,6 +25,8 @@ pub(super) struct Buffers {
 
 // SAFETY: they are plain bytes, which the lending task leaves alone until the exchange has ended.
 unsafe impl Send for Buffers {}
+// SAFETY: as above.
+unsafe impl Sync for Buffers {}
 
 /// Does the work of all `ranks`, which are in rank order. Each byte is read and written once.
 ///
@@ -23,8 +34,32 @@ unsafe impl Send for Buffers {}
 /// The buffers are valid throughout, and of the lengths that [`Operation::traffic`] gives.
 pub(super) unsafe fn exchange(operation: Operation, ranks: &[Buffers]) {
     let bytes = operation.elements().map_or(0, |elements| elements.bytes());
+    let next = AtomicUsize::new(0);
+    // SAFETY: the caller's duty, and each piece goes to one thread.
+    let work = || unsafe { exchange_pieces(operation, ranks, bytes, &next) };
+    let worthwhile = (bytes * ranks.len() / BYTES_PER_THREAD).min(bytes / PIECE);
+    thread::scope(|scope| {
+        for _ in 1..worthwhile.min(*CORES) {
+            // Without the helper it only takes longer.
+            drop(thread::Builder::new().spawn_scoped(scope, work));
+        }
+        work();
+    });
+}
+
+/// Takes pieces from `next` until there are none left.
+///
+/// # Safety
+/// As for [`exchange`].
+unsafe fn exchange_pieces(
+    operation: Operation,
+    ranks: &[Buffers],
+    bytes: usize,
+    next: &AtomicUsize,
+) {
     let mut scratch = vec![0; bytes.min(PIECE)];
-    for start in (0..bytes).step_by(PIECE) {
+    let starts = std::iter::repeat_with(|| next.fetch_add(PIECE, Relaxed));
+    for start in starts.take_while(|&start| start < bytes) {
         let piece = &mut scratch[..PIECE.min(bytes - start)];
         // SAFETY: by the caller's duty each buffer holds `bytes` for every slot that is used here.
         unsafe {

@@ -19,7 +19,7 @@ use crate::thread;
 const PATIENCE_WITH_BUSY_THREADS: u32 = 10;
 
 /// What another thread may yet do, in rising order of hope.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Prospect {
     Nothing,
     WaitsForAnother,
@@ -51,7 +51,7 @@ impl Watch {
         if still < 2 * HEARTBEAT {
             return false;
         }
-        let hopeless = match best_prospect(state) {
+        let hopeless = match Survey::recent(state) {
             _ if still >= patience.saturating_mul(PATIENCE_WITH_BUSY_THREADS) => true,
             Prospect::Nothing => true,
             Prospect::WaitsForAnother => {
@@ -71,6 +71,28 @@ impl Watch {
         state.deadlocks += 1;
         state.signal();
         true
+    }
+}
+
+/// The latest look at the process's threads. All waiters share it, since it costs a read per thread.
+pub(super) struct Survey {
+    taken: Instant,
+    best: Prospect,
+}
+
+impl Survey {
+    fn recent(state: &mut Locked) -> Prospect {
+        if let Some(Self { taken, best }) = state.survey
+            && taken.elapsed() < HEARTBEAT
+        {
+            return best;
+        }
+        let best = best_prospect(state);
+        state.survey = Some(Self {
+            taken: Instant::now(),
+            best,
+        });
+        best
     }
 }
 

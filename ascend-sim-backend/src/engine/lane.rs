@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use parking_lot::Condvar;
+
 use super::callback::Callback;
 use super::device::EventId;
 use super::failure::Failure;
@@ -80,6 +82,8 @@ pub(super) struct Lane {
     pub(super) queue: VecDeque<Queued>,
     /// The submission time of the task that is running, which has left the queue.
     pub(super) running: Option<Tick>,
+    /// Signalled when that task ends.
+    pub(super) ran: Arc<Condvar>,
     pub(super) submitted: u64,
     pub(super) done: u64,
     /// Tasks submitted to this stream.

@@ -140,7 +140,8 @@ impl Run<'_> {
         self.world().lock().join(self.stream.lane, order);
     }
 
-    /// Waits for `condition`, which is tested under the world's lock after each [`World::wake`].
+    /// Waits for `condition`, which is tested under the world's lock after each [`World::wake`],
+    /// and at each heartbeat.
     pub(crate) fn block_until(&self, mut condition: impl FnMut() -> bool) -> Result<(), Stalled> {
         let mut state = self.world().lock();
         let deadlocks = state.deadlocks;
@@ -158,7 +159,7 @@ impl Run<'_> {
             }
             // A host thread that runs a task is one that waits for it without limit.
             let is_waiter = !super::workers::is_worker();
-            state.sleep(None, is_waiter);
+            state.sleep_on(&self.world().woken, None, is_waiter);
             if is_waiter {
                 watch.is_deadlocked(&mut state);
             }

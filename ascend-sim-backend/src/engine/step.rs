@@ -183,6 +183,7 @@ impl Locked<'_> {
         let now = (halted || pace == Pace::Callback).then(|| self.world.tick());
         let lane = &mut self.lanes[index];
         lane.running = None;
+        lane.ran.notify_all();
         if lane.stream.is_none() {
             self.pending -= 1;
             self.spare_lanes.push(index);

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use parking_lot::Condvar;
 use smallvec::{SmallVec, smallvec};
 
 use super::deadlock::Watch;
@@ -98,7 +99,10 @@ impl Locked<'_> {
                 {
                     return Err(self.report_deadlock(&chain, blocker, code));
                 }
-                self.sleep(deadline, deadline.is_none());
+                // Were every waiter woken by every step, many ranks would take quadratic time.
+                let own = (blocker == Blocker::Running).then(|| self.lanes[stuck].ran.clone());
+                let signal = own.as_deref().unwrap_or(&self.world.changed);
+                self.sleep_on(signal, deadline, deadline.is_none());
                 chain.truncate(1);
             }
         }
@@ -107,11 +111,16 @@ impl Locked<'_> {
 
     /// Unlocks the world until something changes, a heartbeat passes or `deadline` comes.
     pub(super) fn sleep(&mut self, deadline: Option<Instant>, for_ever: bool) {
+        self.sleep_on(&self.world.changed, deadline, for_ever);
+    }
+
+    /// The same, for the changes that `signal` announces.
+    pub(super) fn sleep_on(&mut self, signal: &Condvar, deadline: Option<Instant>, for_ever: bool) {
         let heartbeat = Instant::now() + HEARTBEAT;
         let sleeper = (thread::id(), for_ever);
         self.dispatch();
         self.sleepers.push(sleeper);
-        self.world.changed.wait_until(
+        signal.wait_until(
             &mut self.state,
             deadline.map_or(heartbeat, |deadline| deadline.min(heartbeat)),
         );

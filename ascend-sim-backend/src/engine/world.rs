@@ -50,6 +50,8 @@ pub(crate) struct World {
     state: Mutex<State>,
     /// Signalled when anything happens that a waiting thread may be waiting for.
     pub(super) changed: Condvar,
+    /// Signalled for tasks that are blocked.
+    pub(super) woken: Condvar,
     /// Signalled to wake an idle worker.
     pub(super) work: Condvar,
 }
@@ -72,6 +74,7 @@ pub(crate) struct State {
     pub(super) activity: u64,
     /// Goes up each time that a wait is found to be deadlocked.
     pub(super) deadlocks: u64,
+    pub(super) survey: Option<super::deadlock::Survey>,
     /// The threads that are asleep in the simulator, and whether each would sleep for ever.
     pub(super) sleepers: Vec<(u32, bool)>,
     /// Steps queued or running.
@@ -120,6 +123,7 @@ impl World {
                 ..State::default()
             }),
             changed: Condvar::new(),
+            woken: Condvar::new(),
             work: Condvar::new(),
         })
     }
@@ -170,6 +174,7 @@ impl World {
     /// Makes blocked streams, tasks and threads look again at what blocks them.
     pub(crate) fn wake(&self) {
         self.lock().signal();
+        self.woken.notify_all();
     }
 }
 
