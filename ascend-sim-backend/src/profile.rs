@@ -116,6 +116,14 @@ impl Chip {
         self.family == Family::Ascend310P
     }
 
+    /// The overflow mode that a device opens with.
+    pub(crate) fn saturation(&self) -> acl_sys::rtFloatOverflowMode_t {
+        match self.is_310p() {
+            true => acl_sys::rtFloatOverflowMode_t::RT_OVERFLOW_MODE_SATURATION,
+            false => acl_sys::rtFloatOverflowMode_t::RT_OVERFLOW_MODE_INFNAN,
+        }
+    }
+
     /// Finds a chip by name, in any case, with or without the leading `Ascend`.
     pub(crate) fn named(text: &str) -> Result<&'static Chip, String> {
         let matches = |chip: &&Chip| {

@@ -225,7 +225,11 @@ unwritten! {
 fn find(name: &CStr) -> Option<NonNull<c_void>> {
     let function =
         Function::from_name(name.to_str().ok()?).filter(|&function| release().has(function))?;
+    unsafe extern "C" {
+        fn ascend_sim_app_log();
+    }
     match (function, release()) {
+        (Function::aclAppLog, _) => return NonNull::new(ascend_sim_app_log as *mut c_void),
         (Function::rtGetLastError, Release::Legacy) => {
             return entry!(rtGetLastError => rtGetLastError_old() -> rtError_t);
         }

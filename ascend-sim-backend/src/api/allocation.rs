@@ -10,8 +10,8 @@ unsafe fn allocate(pointer: *mut *mut c_void, space: Space, size: usize, padding
     let output = unsafe { Out::acl(pointer, "the output pointer") }?;
     ensure!(size > 0, ACL_ERROR_INVALID_PARAM, "the size is 0");
     let Some(reserved) = size
-        .checked_next_multiple_of(GRANULE)
-        .and_then(|size| size.checked_add(padding))
+        .checked_add(GRANULE + padding)
+        .map(|_| size.next_multiple_of(GRANULE) + padding)
     else {
         bail!(
             ACL_ERROR_INVALID_PARAM,
@@ -46,7 +46,24 @@ pub(crate) unsafe fn aclrtMalloc(
     }
 }
 
-pub(crate) use self::{aclrtMalloc as aclrtMallocCached, aclrtMemFlush as aclrtMemInvalidate};
+pub(crate) unsafe fn aclrtMallocCached(
+    pointer: *mut *mut c_void,
+    size: usize,
+    policy: aclrtMemMallocPolicy,
+) -> Result {
+    non_null(pointer, "devPtr")?;
+    // Only this call has a ceiling. A size that overflows when padded is refused before it.
+    let too_large = (1 << 50) - GRANULE + 1..=usize::MAX - 2 * GRANULE;
+    ensure!(
+        !too_large.contains(&size),
+        ACL_ERROR_RT_PARAM_INVALID,
+        "the size {size} is past 2^50"
+    );
+    // SAFETY: the caller's duties are the same.
+    unsafe { aclrtMalloc(pointer, size, policy) }
+}
+
+pub(crate) use self::aclrtMemFlush as aclrtMemInvalidate;
 
 pub(crate) unsafe fn aclrtMallocHost(pointer: *mut *mut c_void, size: usize) -> Result {
     // SAFETY: the caller's duties are the same.

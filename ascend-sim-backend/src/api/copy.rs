@@ -111,17 +111,22 @@ impl Copy {
     /// The direction that the copy really has. CANN corrects the label if it knows both ends.
     fn direction(&self, label: Direction) -> Result<Direction> {
         use Location::{Device, Invalid, Pageable, Pinned};
+        if label == Direction::ACL_MEMCPY_HOST_TO_BUF_TO_DEVICE {
+            let fits = !matches!(self.from, Device(_)) && matches!(self.to, Device(_) | Invalid);
+            ensure!(
+                fits,
+                ACL_ERROR_RT_PARAM_INVALID,
+                "a buffered copy goes from the host to a device"
+            );
+            return Ok(HOST_TO_DEVICE);
+        }
         let allowed: &[_] = match (&self.from, &self.to) {
             (Invalid, _) | (_, Invalid) => return Ok(DEVICE_TO_HOST),
             (Device(_), Device(_)) => return Ok(DEVICE_TO_DEVICE),
             (Pinned, Device(_)) => return Ok(HOST_TO_DEVICE),
             (Device(_), Pinned) => return Ok(DEVICE_TO_HOST),
             (Pinned, Pinned) => return Ok(HOST_TO_HOST),
-            (Pageable, Device(_)) => &[
-                HOST_TO_DEVICE,
-                DEVICE_TO_DEVICE,
-                Direction::ACL_MEMCPY_HOST_TO_BUF_TO_DEVICE,
-            ],
+            (Pageable, Device(_)) => &[HOST_TO_DEVICE, DEVICE_TO_DEVICE],
             (Device(_), Pageable) => &[DEVICE_TO_HOST, DEVICE_TO_DEVICE],
             (Pinned, Pageable) => &[HOST_TO_HOST, HOST_TO_DEVICE],
             (Pageable, Pinned) => &[HOST_TO_HOST, DEVICE_TO_HOST],

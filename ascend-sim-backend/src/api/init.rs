@@ -79,6 +79,7 @@ pub(crate) unsafe fn aclInit(path: *const c_char) -> Result {
         ACL_ERROR_INVALID_PARAM,
         "the configuration differs from that of the first aclInit"
     );
+    super::aclrtGetSocName();
     *process::DEFAULT_DEVICE.lock() = default_device(&configuration)?;
     *state = Initialisation {
         references: 1,

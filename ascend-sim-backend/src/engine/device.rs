@@ -120,12 +120,6 @@ impl Device {
         })
     }
 
-    /// The saturation mode that a device takes when it is opened or set. CANN has one per process;
-    /// here each lease has its own.
-    pub(crate) fn default_saturation() -> Arc<Mutex<rtFloatOverflowMode_t>> {
-        World::current().saturation.clone()
-    }
-
     /// Whether `ASCEND_RT_VISIBLE_DEVICES` is set.
     pub(crate) fn is_renumbered() -> bool {
         process::get().is_ok_and(|process| process.renumbered)
@@ -156,11 +150,12 @@ impl Device {
             .default_context
             .get_or_insert_with(|| Context::new(self, true))
             .clone();
-        self.take_default_saturation();
         if references.sets == 0 {
             self.start(&context)?;
             self.has_default_context.store(true, Relaxed);
         }
+        // After the default stream is made, which so has the mode from before.
+        *self.saturation.lock() = *self.world.saturation.lock();
         references.sets += 1;
         context.bind();
         thread::with(|thread| thread.bound_by_set_device = true);
@@ -235,19 +230,16 @@ impl Device {
         self.close_if_unused(&references);
     }
 
-    fn take_default_saturation(&self) {
-        *self.saturation.lock() = *self.world.saturation.lock();
-    }
-
     fn start(&self, context: &Arc<Context>) -> Result {
         self.check_health()
             .map_err(|error| error.with_code(ACL_ERROR_RT_DEV_SETUP_ERROR))?;
         if !self.is_open() {
-            self.take_default_saturation();
+            ANY_WAS_OPENED.store(true, Relaxed);
+            crate::api::check_soc_matches()?;
+            *self.saturation.lock() = chip().saturation();
         }
         context.start()?;
         self.open.store(true, Relaxed);
-        ANY_WAS_OPENED.store(true, Relaxed);
         Ok(())
     }
 

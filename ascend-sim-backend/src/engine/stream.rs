@@ -194,6 +194,11 @@ impl Stream {
             );
             return Ok(());
         }
+        ensure!(
+            !self.has_recorder(),
+            ACL_ERROR_RT_STREAM_MODEL,
+            "{self} is bound to a model; unbind it first"
+        );
         if !forced {
             // Faults are not returned, and work that cannot end is discarded.
             let _ = self.synchronize(None);

@@ -10,6 +10,7 @@ use super::task::Pace;
 use super::world::Locked;
 use crate::memory::SourceSample;
 use crate::prelude::*;
+use crate::program::InlineFlow;
 use crate::sanitizer::{CallSite, Operation, Place};
 use crate::thread;
 
@@ -58,6 +59,14 @@ impl Prepared {
 impl Stream {
     /// Queues a task, or records it if the stream is being captured or belongs to a model.
     pub(crate) fn submit(&self, task: Task) -> Result<Ticket> {
+        match release() {
+            Release::Legacy => self.submit_as_is(InlineFlow::govern(self, task)),
+            _ => self.submit_as_is(task),
+        }
+    }
+
+    /// The same, for a task that no label can make the stream skip or repeat.
+    pub(crate) fn submit_as_is(&self, task: Task) -> Result<Ticket> {
         let world = self.world();
         match self.diversion() {
             Some(Diversion::Capture(capture)) => capture.add_task(self, task)?,

@@ -201,6 +201,16 @@ impl Task {
         }
     }
 
+    /// A task that stands in for this one, and decides when to execute it.
+    pub(crate) fn with_body(self, body: impl Fn(&Run) -> Result + Send + Sync + 'static) -> Self {
+        Self {
+            unit: Unit::Control,
+            body: Arc::new(body),
+            ..self
+        }
+        .may_block()
+    }
+
     /// Makes the task run without anyone waiting for it.
     pub(crate) fn eager(self) -> Self {
         Self {

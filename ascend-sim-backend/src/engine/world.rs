@@ -35,7 +35,8 @@ pub(crate) struct World {
     pub(crate) sanitizer: bool,
     pub(crate) fatal: bool,
     pub(super) patience: Duration,
-    pub(super) saturation: Arc<Mutex<rtFloatOverflowMode_t>>,
+    /// The mode last set, which `aclrtSetDevice` hands to its device. CANN has one per process.
+    pub(crate) saturation: Mutex<rtFloatOverflowMode_t>,
     pub(crate) faults: Faults,
     pub(crate) findings: Mutex<Findings>,
     pub(crate) leaks: Mutex<Leaks>,
@@ -104,10 +105,7 @@ impl World {
             sanitizer: settings.sanitizer,
             fatal: settings.fatal,
             patience,
-            saturation: Arc::new(Mutex::new(match settings.chip.is_310p() {
-                true => rtFloatOverflowMode_t::RT_OVERFLOW_MODE_SATURATION,
-                false => rtFloatOverflowMode_t::RT_OVERFLOW_MODE_INFNAN,
-            })),
+            saturation: Mutex::new(settings.chip.saturation()),
             faults: Faults::default(),
             findings: Mutex::default(),
             leaks: Mutex::default(),

@@ -5,6 +5,9 @@
 #[macro_use]
 mod support;
 
+mod built_models;
+mod conformance;
+mod descriptions;
 mod file_formats;
 #[cfg(feature = "hccl")]
 mod hccl;
