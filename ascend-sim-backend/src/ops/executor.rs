@@ -86,9 +86,7 @@ impl Executor {
         let runtime_error = |error: Error| error.with_code(ACLNN_ERR_RUNTIME_ERROR);
         let stream = Stream::for_submit(stream).map_err(runtime_error)?;
         if size < needed {
-            let problem = format!(
-                "{operator} got a workspace of {size} bytes, but uses the {needed} that it asked for"
-            );
+            let problem = format!("{operator} got a workspace of {size} bytes, but uses {needed}");
             stream.world().report(Kind::Misuse, problem);
         }
         let task = Launch::new(executor, workspace as u64)?.into_task();
@@ -137,7 +135,10 @@ impl Executor {
             index < operands.len(),
             "{operator} has no such tensor with index {index}"
         );
-        let is_this = |storage| matches!(storage, Storage::Device { handle, .. } if handle == tensor as usize);
+        let is_this = |storage| match storage {
+            Storage::Device { handle, .. } => handle == tensor as usize,
+            Storage::Constant(_) => false,
+        };
         require!(
             self.plan.operands().any(|operand| is_this(operand.storage)),
             "the tensor is not one that this {operator} was given"

@@ -1,4 +1,4 @@
-//! One queued run of an operator: claims its memory from the sanitizer and hands the kernel views
+//! One queued run of an operator: claims its memory from the sanitizer, and hands the kernel views
 //! that do not alias.
 
 use std::ops::Range;
@@ -45,14 +45,10 @@ impl Launch {
             Storage::Constant(_) => Ok(0..0),
             Storage::Device { handle, offset } => {
                 let descriptor = resolve(&TENSORS, handle as *const aclTensor, operand.name)?;
-                let (address, size) = (
-                    descriptor.address.load(Ordering::Relaxed),
-                    operand.dtype.size(),
-                );
-                Ok(span(
-                    address.saturating_add((offset * size) as u64),
-                    operand.layout.span() * size,
-                ))
+                let address = descriptor.address.load(Ordering::Relaxed);
+                let size = operand.dtype.size();
+                let first = address.saturating_add((offset * size) as u64);
+                Ok(span(first, operand.layout.span() * size))
             }
         };
         let spans = executor
@@ -74,7 +70,7 @@ impl Launch {
         let mut task = Task::new(
             self.executor.operator,
             self.plan().unit,
-            move |run: &Run| self.run(run),
+            move |run: &Run| Running { launch: &self, run }.run(),
         );
         for input in inputs.iter().filter(|span| !span.is_empty()) {
             task = task.reads(input.start, bytes(input));
@@ -92,184 +88,205 @@ impl Launch {
     fn plan(&self) -> &Plan {
         &self.executor.plan
     }
+}
 
-    fn run(&self, run: &Run) -> Result {
-        let workspace = run.write(self.workspace.start, bytes(&self.workspace))?;
+/// How an output shares memory with the operands, itself included.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Sharing {
+    None,
+    /// It is exactly an input of a kernel that allows this.
+    InPlace,
+    Overlapping,
+}
+
+/// Stands in for an overlapping output until the kernel has finished.
+struct Temporary<'a> {
+    _memory: Vec<u64>,
+    view: View<'a>,
+    output: View<'a>,
+}
+
+/// A launch whose turn has come. Operands are numbered as its spans are.
+struct Running<'a> {
+    launch: &'a Launch,
+    run: &'a Run<'a>,
+}
+
+impl<'a> Running<'a> {
+    fn run(&self) -> Result {
+        let (plan, workspace) = (self.launch.plan(), &self.launch.workspace);
+        let scratch = self.run.write(workspace.start, bytes(workspace))?;
         // SAFETY: the run lends these bytes for writing.
-        unsafe {
-            workspace
-                .cast::<u8>()
-                .write_bytes(SCRIBBLE, workspace.len())
-        };
-        self.compute(run)?;
+        unsafe { scratch.cast::<u8>().write_bytes(SCRIBBLE, scratch.len()) };
+
+        match &plan.work {
+            Work::Kernel(kernel) => {
+                let mut inputs = SmallVec::<[View; 3]>::new();
+                for index in 0..plan.inputs.len() {
+                    inputs.push(self.claim(Access::Read, index)?);
+                }
+                self.with_outputs(&mut |outputs| {
+                    kernel(&inputs, outputs);
+                    Ok(())
+                })?;
+            }
+            Work::Gather { axis } => self.gather(*axis)?,
+        }
+
         // Checked last, since a span that runs past its allocation overlaps for another reason.
-        let mut operands = self.plan().operands().zip(&self.spans);
-        match operands.find(|(_, span)| overlap(span, &self.workspace)) {
-            Some((operand, _)) => Err(self.fault(
-                run,
-                Kind::Misuse,
-                format!("the workspace overlaps {operand}"),
-            )),
+        match self
+            .launch
+            .spans
+            .iter()
+            .position(|span| overlap(span, workspace))
+        {
+            Some(index) => {
+                let problem = format!("the workspace overlaps {}", plan.operand(index));
+                Err(self.fault(Kind::Misuse, problem))
+            }
             None => Ok(()),
         }
     }
 
-    fn compute(&self, run: &Run) -> Result {
-        let plan = self.plan();
-        match &plan.work {
-            Work::Kernel(kernel) => {
-                let mut inputs = SmallVec::<[View; 3]>::new();
-                for (input, span) in plan.inputs.iter().zip(&self.spans) {
-                    inputs.push(self.claim(
-                        run,
-                        Access::Read,
-                        input,
-                        span.start,
-                        input.layout.clone(),
-                    )?);
-                }
-                self.with_outputs(run, &mut |outputs| {
-                    kernel(&inputs, outputs);
-                    Ok(())
-                })
-            }
-            Work::Gather { axis } => self.gather(run, *axis),
-        }
+    fn claim(&self, access: Access, index: usize) -> Result<View<'a>> {
+        self.claim_part(access, index, 0, &self.launch.plan().operand(index).layout)
     }
 
-    /// Claims exactly the elements that `layout` reaches from `address`.
-    fn claim<'a>(
+    /// Claims exactly the elements of an operand that `layout` reaches from the one at `offset`.
+    fn claim_part(
         &self,
-        run: &'a Run,
         access: Access,
-        tensor: &'a Tensor,
-        address: u64,
-        layout: Layout,
+        index: usize,
+        offset: usize,
+        layout: &Layout,
     ) -> Result<View<'a>> {
+        let tensor = self.launch.plan().operand(index);
         let size = tensor.dtype.size();
+        let address = self.launch.spans[index].start + (offset * size) as u64;
         let base = match &tensor.storage {
             Storage::Constant(value) => std::ptr::from_ref(value).cast_mut().cast(),
             Storage::Device { .. } if layout.len() == 0 => std::ptr::dangling_mut::<u64>().cast(),
             Storage::Device { .. } => {
-                let footprint = layout.footprint();
-                let axes: SmallVec<[_; 4]> = footprint
+                let axes = layout
                     .0
                     .iter()
-                    .map(|axis| (axis.len, axis.stride * size))
-                    .collect();
-                run.access_strided(access, address, size, &axes)?
+                    .map(|axis| (axis.len, axis.stride.saturating_mul(size)));
+                let axes: SmallVec<[_; 4]> = axes.collect();
+                self.run
+                    .access_strided(access, address, size, &axes)?
                     .cast::<u8>()
                     .as_ptr()
             }
         };
         if !(base as usize).is_multiple_of(size) {
-            let problem =
-                format!("{tensor} starts at {address:#x}, which is not aligned for its type");
-            return Err(self.fault(run, Kind::Misaligned, problem));
+            let problem = format!("{tensor} at {address:#x} is not aligned for its type");
+            return Err(self.fault(Kind::Misaligned, problem));
         }
-        let saturate =
-            run.stream().saturation == rtFloatOverflowMode_t::RT_OVERFLOW_MODE_SATURATION;
+        let mode = self.run.stream().saturation;
+        let saturate = mode == rtFloatOverflowMode_t::RT_OVERFLOW_MODE_SATURATION;
         // SAFETY: the run lends the span until the task ends, and a constant lives in the plan.
         // `with_outputs` keeps writes apart from reads.
-        Ok(unsafe { View::new(base, tensor.dtype, layout) }.rounding(tensor.precision, saturate))
+        let view = unsafe { View::new(base, tensor.dtype, layout.clone()) };
+        Ok(view.rounding(tensor.precision, saturate))
     }
 
-    /// Calls `work` with the outputs. One that shares memory with itself or with another operand
-    /// is replaced by a temporary, which is copied to it afterwards.
-    fn with_outputs(&self, run: &Run, work: &mut dyn FnMut(&mut [ViewMut]) -> Result) -> Result {
-        let plan = self.plan();
-        let mut outputs = SmallVec::<[ViewMut; 2]>::new();
-        let mut temporaries = Vec::new();
-        for (index, output) in (plan.inputs.len()..).zip(&plan.outputs) {
-            let span = &self.spans[index];
-            let target = self.claim(
-                run,
-                Access::Write,
-                output,
-                span.start,
-                output.layout.clone(),
-            )?;
-            let (mut aliased, mut in_place) = (output.layout.may_overlap_itself(), false);
-            for (other_index, (other, other_span)) in plan.operands().zip(&self.spans).enumerate() {
-                if other_index != index && overlap(span, other_span) {
-                    let may_coincide =
-                        plan.blockwise && index == plan.inputs.len() && other_index < index;
-                    let coincides = span == other_span
-                        && output.dtype == other.dtype
-                        && output.layout.merged() == other.layout.merged();
-                    *(if may_coincide && coincides {
-                        &mut in_place
-                    } else {
-                        &mut aliased
-                    }) = true;
-                }
-            }
-            if aliased {
-                let mut memory = Vec::<u64>::new();
-                let words = (target.len() * output.dtype.size()).div_ceil(size_of::<u64>());
-                let reserved = memory.try_reserve_exact(words);
-                reserved.map_err(|error| {
-                    Error::new(plan.unit.fault_code(), format!("{output}: {error}"))
-                })?;
-                memory.resize(words, 0);
-                // SAFETY: `memory` has room for the elements, outlives the views, and is theirs alone.
-                unsafe {
-                    let temporary = target.dense_at(memory.as_mut_ptr().cast());
-                    outputs.push(ViewMut::new(temporary.clone(), false));
-                    temporaries.push((memory, temporary, target));
-                }
+    fn sharing(&self, index: usize) -> Sharing {
+        let (plan, spans) = (self.launch.plan(), &self.launch.spans);
+        let output = plan.operand(index);
+        if output.layout.may_overlap_itself() {
+            return Sharing::Overlapping;
+        }
+        let allows_in_place = plan.blockwise && index == plan.inputs.len();
+        let coincides = |other: usize| {
+            let input = plan.operand(other);
+            (&spans[other], input.dtype, input.layout.merged())
+                == (&spans[index], output.dtype, output.layout.merged())
+        };
+        let with = |other: usize| {
+            if other == index || !overlap(&spans[other], &spans[index]) {
+                Sharing::None
+            } else if allows_in_place && other < index && coincides(other) {
+                Sharing::InPlace
             } else {
-                // SAFETY: claimed for writing, and apart from all but a blockwise kernel's twin input.
-                outputs.push(unsafe { ViewMut::new(target, in_place) });
+                Sharing::Overlapping
             }
+        };
+        (0..spans.len()).map(with).fold(Sharing::None, Sharing::max)
+    }
+
+    fn temporary_for(&self, output: View<'a>, tensor: &Tensor) -> Result<Temporary<'a>> {
+        let words = (output.len() * tensor.dtype.size()).div_ceil(size_of::<u64>());
+        let Ok(mut memory) = bytemuck::try_zeroed_vec::<u64>(words) else {
+            bail!(
+                self.launch.plan().unit.fault_code(),
+                "the host has no memory for a copy of {tensor}"
+            );
+        };
+        // SAFETY: `memory` has room for the elements, and is kept beside the view.
+        let view = unsafe { output.dense_at(memory.as_mut_ptr().cast()) };
+        Ok(Temporary {
+            _memory: memory,
+            view,
+            output,
+        })
+    }
+
+    fn with_outputs(&self, work: &mut dyn FnMut(&mut [ViewMut]) -> Result) -> Result {
+        let plan = self.launch.plan();
+        let mut temporaries = Vec::new();
+        let mut outputs = SmallVec::<[ViewMut; 2]>::new();
+        for (index, tensor) in (plan.inputs.len()..).zip(&plan.outputs) {
+            let mut view = self.claim(Access::Write, index)?;
+            let sharing = self.sharing(index);
+            if sharing == Sharing::Overlapping {
+                let temporary = self.temporary_for(view, tensor)?;
+                view = temporary.view.clone();
+                temporaries.push(temporary);
+            }
+            // SAFETY: it is writable, and apart from all but a blockwise kernel's identical input.
+            outputs.push(unsafe { ViewMut::new(view, sharing == Sharing::InPlace) });
         }
         work(&mut outputs)?;
-        for (_memory, temporary, target) in &temporaries {
-            // SAFETY: claimed for writing, and the kernel has finished.
-            unsafe { temporary.copy_to(target) };
+        for Temporary { view, output, .. } in &temporaries {
+            // SAFETY: the output is claimed for writing, and the kernel has finished.
+            unsafe { view.copy_to(output) };
         }
         Ok(())
     }
 
-    /// Reads only the slices that are picked, since the others may be unwritten or in use elsewhere.
-    fn gather(&self, run: &Run, axis: usize) -> Result {
-        let (table, indices) = (&self.plan().inputs[0], &self.plan().inputs[1]);
-        let picks = self
-            .claim(
-                run,
-                Access::Read,
-                indices,
-                self.spans[1].start,
-                indices.layout.clone(),
-            )?
-            .to_vec::<i64>();
+    /// Reads only the slices that are picked: the others may be unwritten, or in use elsewhere.
+    fn gather(&self, axis: usize) -> Result {
+        let [table, indices] = [0, 1].map(|index| self.launch.plan().operand(index));
+        let picks = self.claim(Access::Read, 1)?.to_vec::<i64>();
         let mut slice = table.layout.clone();
         let along = slice.0.remove(axis);
         let inner: usize = slice.shape()[axis..].iter().product();
 
-        self.with_outputs(run, &mut |outputs| {
+        if let Some(at) = picks
+            .iter()
+            .position(|pick| !(0..along.len as i64).contains(pick))
+        {
+            let index = format!("element {at} of {indices} is {}", picks[at]);
+            let problem = format!("{index}, which is out of range for axis {axis} of {table}");
+            return Err(self.fault(Kind::Overrun, problem));
+        }
+        self.with_outputs(&mut |outputs| {
             for (position, &pick) in picks.iter().enumerate() {
-                if !(0..along.len as i64).contains(&pick) {
-                    let problem = format!("element {position} of {indices} is {pick}, which is out of range for axis {axis} of {table}");
-                    return Err(self.fault(run, Kind::Overrun, problem));
-                }
-                let address = self.spans[0].start + (pick as usize * along.stride * table.dtype.size()) as u64;
-                let source = self.claim(run, Access::Read, table, address, slice.clone())?;
+                let source =
+                    self.claim_part(Access::Read, 0, pick as usize * along.stride, &slice)?;
                 for (outer, start) in (0..source.len()).step_by(inner).enumerate() {
-                    outputs[0].copy_from((outer * picks.len() + position) * inner, &source, start..start + inner);
+                    let target = (outer * picks.len() + position) * inner;
+                    outputs[0].copy_from(target, &source, start..start + inner);
                 }
             }
             Ok(())
         })
     }
 
-    fn fault(&self, run: &Run, kind: Kind, problem: String) -> Error {
-        let message = format!(
-            "{} on stream {}: {problem}",
-            self.executor.operator,
-            run.stream().id
-        );
-        run.world().report(kind, message.clone());
-        Error::new(self.plan().unit.fault_code(), message)
+    fn fault(&self, kind: Kind, problem: String) -> Error {
+        let (operator, stream) = (self.launch.executor.operator, self.run.stream().id);
+        let message = format!("{operator} on stream {stream}: {problem}");
+        self.run.world().report(kind, message.clone());
+        Error::new(self.launch.plan().unit.fault_code(), message)
     }
 }

@@ -1,7 +1,7 @@
 //! The aclnn operators.
 //!
-//! Phase 1 of an operator turns its arguments into [`operand::Tensor`]s, validates them as CANN does,
-//! and returns a [`plan::Plan`]: the operands and a kernel over [`numeric`] views. An
+//! Phase 1 of an operator turns its arguments into [`operand::Tensor`]s, validates them as CANN
+//! does, and returns a [`plan::Plan`]: the operands and a kernel over [`numeric`] views. An
 //! [`executor::Executor`] keeps the plan until phase 2 queues it as a [`launch::Launch`].
 
 /// Fails with `ACLNN_ERR_PARAM_INVALID` unless the condition holds.

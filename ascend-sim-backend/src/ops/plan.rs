@@ -67,8 +67,15 @@ impl Plan {
         self.inputs.iter().chain(&self.outputs)
     }
 
+    /// One of [`Self::operands`].
+    pub(super) fn operand(&self, index: usize) -> &Tensor {
+        self.inputs
+            .get(index)
+            .unwrap_or_else(|| &self.outputs[index - self.inputs.len()])
+    }
+
     /// Bytes of workspace: none if there is nothing to compute, and otherwise a little that grows
-    /// with the result, so that a workspace sized for another call is too small as it may be on a chip.
+    /// with the result, so that one sized for another call can be too small, as on a chip.
     pub(super) fn workspace_size(&self) -> usize {
         let results: usize = self.outputs.iter().map(|output| output.layout.len()).sum();
         results.div_ceil(1 << 12).min(64) * 512

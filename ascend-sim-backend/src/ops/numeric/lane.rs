@@ -13,7 +13,7 @@ pub(super) const STAGED: usize = 256;
 /// Room for [`STAGED`] elements of any type, aligned for all of them.
 pub(super) type Staging = [u64; STAGED];
 
-/// A type that kernels compute in: `f32` for floats up to that width, `f64`, and `i64` for the rest.
+/// A type that kernels compute in: `f32` for floats up to that width, `f64`, or else `i64`.
 pub trait Lane: Pod + Default + PartialOrd + Send + Sync {
     const DTYPE: DType;
 
@@ -50,8 +50,8 @@ pub(crate) use with_lane;
 
 macro_rules! lane {
     ($lane:ty, $dtype:ident, $plus:path, $times:path) => {
-        lane!($lane, $dtype, $plus, $times; U8 u8, I8 i8, I16 i16, I32 i32, I64 i64, U16 u16, U32 u32,
-            U64 u64, F16 f16, Bf16 bf16, F32 f32, F64 f64);
+        lane!($lane, $dtype, $plus, $times; U8 u8, I8 i8, I16 i16, I32 i32, I64 i64, U16 u16,
+            U32 u32, U64 u64, F16 f16, Bf16 bf16, F32 f32, F64 f64);
     };
     ($lane:ty, $dtype:ident, $plus:path, $times:path; $($variant:ident $element:ty),*) => {
         impl Lane for $lane {
@@ -64,9 +64,10 @@ macro_rules! lane {
                         cast_slice::<_, f16>(stored).convert_to_f32_slice(cast_slice_mut(lanes))
                     }
                     DType::Bf16 if Self::DTYPE == DType::F32 => {
-                        map(cast_slice(stored), cast_slice_mut(lanes), |bits: u16| u32::from(bits) << 16)
+                        let upper_half = |bits: u16| u32::from(bits) << 16;
+                        map(cast_slice(stored), cast_slice_mut(lanes), upper_half)
                     }
-                    $(DType::$variant => convert::<$element, _>(cast_slice(stored), lanes, |x| x.as_()),)*
+                    $(DType::$variant => convert(cast_slice(stored), lanes, <$element>::as_),)*
                 }
             }
 
@@ -79,7 +80,9 @@ macro_rules! lane {
                     DType::Bf16 if Self::DTYPE == DType::F32 => {
                         map(cast_slice(lanes), cast_slice_mut(stored), bf16::from_f32)
                     }
-                    $(DType::$variant => convert::<_, $element>(lanes, cast_slice_mut(stored), |x| x.as_()),)*
+                    $(DType::$variant => {
+                        convert::<_, $element>(lanes, cast_slice_mut(stored), Self::as_)
+                    })*
                 }
             }
 

@@ -101,7 +101,7 @@ impl Layout {
     }
 
     /// The same memory in address order, without the axes that repeat it.
-    pub fn footprint(&self) -> Self {
+    fn footprint(&self) -> Self {
         let repeats = |axis: &Axis| axis.stride == 0 && axis.len != 0;
         let mut sorted: Self = self
             .0

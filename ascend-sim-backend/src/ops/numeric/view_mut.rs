@@ -24,8 +24,8 @@ type FillBlock<'a, T> = &'a (dyn Fn(Range<usize>, &mut [T], &mut [Vec<T>; 2]) + 
 impl<'a> ViewMut<'a> {
     /// # Safety
     /// During `'a` the view's elements are writable, are distinct, and belong to no other view.
-    /// Except that, if `also_read`, inputs may be this very view, provided that the kernel uses only
-    /// [`Self::fill_blocks`] and reads from them only the block that it is filling.
+    /// Except that, if `also_read`, inputs may be this very view, provided that the kernel uses
+    /// only [`Self::fill_blocks`] and reads from them only the block that it is filling.
     pub unsafe fn new(view: View<'a>, also_read: bool) -> Self {
         Self { view, also_read }
     }

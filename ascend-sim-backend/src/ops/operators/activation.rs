@@ -37,8 +37,7 @@ operator!(
     |this: Tensor, out: Tensor| {
         this.check_type(DTypes::FLOATS.with(&[DType::U8, DType::I8, DType::I32, DType::I64]))?;
         out.check_same_type(&this)?;
-        // Not `max`, which would turn NaN into zero.
-        with_lane!(this.dtype, T => mapped!(this, out, T, |x| if x < T::default() { T::default() } else { x }))
+        with_lane!(this.dtype, T => mapped!(this, out, T, relu))
     }
 );
 
@@ -86,6 +85,12 @@ operator!(
     aclnnGeluV2GetWorkspaceSize,
     |x: Tensor, approximate: i64, y: Tensor| { gelu(x, approximate, y) }
 );
+
+/// Not `max`, which would turn NaN into zero.
+#[inline(always)]
+fn relu<T: Lane>(x: T) -> T {
+    if x < T::default() { T::default() } else { x }
+}
 
 fn gelu(input: Tensor, approximate: i64, out: Tensor) -> Result<Plan> {
     check_floats(&input, &out)?;

@@ -1,5 +1,7 @@
 //! Convolution in one to three dimensions, plain or transposed, as a product with gathered patches.
 
+use std::ops::Range;
+
 use super::matmul::for_cube;
 use super::*;
 
@@ -231,58 +233,66 @@ fn source(windows: &[Window], mut position: usize, mut tap: usize) -> Option<usi
     Some(offset)
 }
 
+/// Lists, for each tap and then each of `positions`, where in a channel it reads. Padding lies past
+/// the end of every channel.
+fn list_sources(
+    windows: &[Window],
+    taps: usize,
+    positions: Range<usize>,
+    offsets: &mut Vec<usize>,
+) {
+    let (last, outer) = windows.split_last().expect("there is a spatial axis");
+    offsets.clear();
+    for tap in 0..taps {
+        for line in positions.start / last.output..positions.end.div_ceil(last.output) {
+            let (first, inner_tap) = (line * last.output, tap % last.taps);
+            let source_line = source(outer, line, tap / last.taps);
+            let offset = |at| Some(source_line? * last.input + last.source(at - first, inner_tap)?);
+            let stretch = positions.start.max(first)..positions.end.min(first + last.output);
+            offsets.extend(stretch.map(|at| offset(at).unwrap_or(usize::MAX)));
+        }
+    }
+}
+
 fn convolve(windows: &[Window], input: &View, weight: &View, bias: &View, out: &mut ViewMut) {
     let product = |size: fn(&Window) -> usize| windows.iter().map(size).product::<usize>();
-    let (plane, positions, taps) = (
-        product(|w| w.input),
-        product(|w| w.output),
-        product(|w| w.taps),
-    );
+    let plane = product(|window| window.input);
+    let positions = product(|window| window.output);
+    let taps = product(|window| window.taps);
     let [groups, filters, channels] = [0, 1, 2].map(|axis| weight.layout().0[axis].len);
     let (depth, group_input, group_output) =
         (channels * taps, channels * plane, filters * positions);
     let step = (PATCHES / depth.max(filters)).max(64);
     let (mut scratch, bias) = (Vec::new(), bias.to_vec::<f32>());
     let weight = weight.read::<f32>(0..weight.len(), &mut scratch);
-    // Padding lies past the end of every channel.
-    let offsets = (0..taps)
-        .flat_map(|tap| (0..positions).map(move |position| source(windows, position, tap)));
-    let offsets: Vec<usize> = offsets.map(|offset| offset.unwrap_or(usize::MAX)).collect();
 
-    out.fill_blocks::<f32>(group_output, &|range, results, [scratch, patches]| {
-        let mut sums = Vec::new();
-        for (index, results) in
-            (range.start / group_output..).zip(results.chunks_exact_mut(group_output))
+    // One group of one image.
+    let convolve_group = |index: usize, image: &[f32], results: &mut [f32]| {
+        let first_filter = index % groups * filters;
+        let weight = Matrix::new(&weight[first_filter * depth..], filters, depth);
+        let (mut offsets, mut patches, mut sums) = (Vec::new(), Vec::new(), Vec::new());
+        for start in (0..positions).step_by(step) {
+            let width = step.min(positions - start);
+            list_sources(windows, taps, start..start + width, &mut offsets);
+            patches.clear();
+            for channel in (0..channels).map(|channel| &image[channel * plane..][..plane]) {
+                patches.extend(offsets.iter().map(|&at| channel.get(at).unwrap_or(&0.0)));
+            }
+            sums.clear();
+            for &bias in &bias[first_filter..][..filters] {
+                sums.resize(sums.len() + width, bias);
+            }
+            weight.multiply_add(Matrix::new(&patches, depth, width), &mut sums);
+            for (results, sums) in results.chunks_mut(positions).zip(sums.chunks(width)) {
+                results[start..][..width].copy_from_slice(sums);
+            }
+        }
+    };
+    out.fill_blocks(group_output, &|range, results, [scratch, _]| {
+        for (index, results) in (range.start / group_output..).zip(results.chunks_mut(group_output))
         {
             let image = input.read(index * group_input..(index + 1) * group_input, scratch);
-            let first_filter = index % groups * filters;
-            for start in (0..positions).step_by(step) {
-                let width = step.min(positions - start);
-                patches.clear();
-                for channel in (0..channels).map(|channel| &image[channel * plane..][..plane]) {
-                    for offsets in offsets.chunks_exact(positions) {
-                        patches.extend(
-                            offsets[start..][..width]
-                                .iter()
-                                .map(|&offset| channel.get(offset).unwrap_or(&0.0)),
-                        );
-                    }
-                }
-                sums.clear();
-                sums.extend(
-                    bias[first_filter..][..filters]
-                        .iter()
-                        .flat_map(|&bias| std::iter::repeat_n(bias, width)),
-                );
-                Matrix::new(&weight[first_filter * depth..], filters, depth)
-                    .multiply_add(Matrix::new(patches, depth, width), &mut sums);
-                for (results, sums) in results
-                    .chunks_exact_mut(positions)
-                    .zip(sums.chunks_exact(width))
-                {
-                    results[start..][..width].copy_from_slice(sums);
-                }
-            }
+            convolve_group(index, image, results);
         }
     });
 }

@@ -60,7 +60,7 @@ fn product(left: Tensor, right: Tensor, out: Tensor, math: i8, ranks: Ranks) -> 
     Ok(plan.on_cube())
 }
 
-/// Checks a product by NumPy's rules, and gives all three operands the same batch axes and two more.
+/// Checks a product by NumPy's rules, and makes the three operands like batches of matrices.
 fn matrices(
     left: Tensor,
     right: Tensor,
@@ -147,7 +147,8 @@ pub(super) fn for_cube(a: Tensor, b: Tensor, out: Tensor, math: i8) -> Result<[T
         }
         (_, false) => Ok([a, b, out]),
         (_, true) => Err(invalid(format!(
-            "{} cannot multiply in f32, as cubeMathType {math} asks for {a} and {b}; pass 1 to compute in f16",
+            "{} cannot multiply in f32, as cubeMathType {math} asks for {a} and {b}; \
+             pass 1 to compute in f16",
             chip().name
         ))),
     }

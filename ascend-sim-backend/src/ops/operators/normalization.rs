@@ -96,7 +96,7 @@ operator!(
             rstd_out.dtype == DType::F32,
             "{rstd_out} must have the type f32"
         );
-        // This operator has no validation code of its own, so shapes are first looked at by its tiling.
+        // In CANN, this operator leaves its shapes for the tiling step to check.
         check_rms_shapes(&x, &gamma, &y_out, &rstd_out)
             .map_err(|error| error.with_code(ACLNN_ERR_INNER_TILING_ERROR))?;
 

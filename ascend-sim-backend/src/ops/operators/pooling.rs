@@ -109,7 +109,7 @@ fn repeated(values: &[i64], allowed: &[usize], least: i64, name: &str) -> Result
     Ok([(); 4].map(|()| values.next().unwrap_or(least as usize)))
 }
 
-/// `window(axis, position, positions, input_len)` is the stretch of the input that an output covers.
+/// `window(axis, position, positions, input_len)` is the stretch of input that an output covers.
 /// `finish` gets the combined values of a window and their number.
 fn pool(
     input: Tensor,

@@ -299,3 +299,13 @@ pub fn launch(
     ];
     invoke(&format!("aclnn{op}"), &args)
 }
+
+/// Where in its buffer each element of a view lies, in row-major order.
+pub fn positions(offset: i64, shape: &[i64], strides: &[i64]) -> Vec<usize> {
+    let mut positions = vec![offset as usize];
+    for (&len, &stride) in shape.iter().zip(strides) {
+        let along = |start| (0..len).map(move |index| start + (index * stride) as usize);
+        positions = positions.into_iter().flat_map(along).collect();
+    }
+    positions
+}

@@ -6,3 +6,4 @@ mod lifetimes;
 mod memory;
 mod refusals;
 mod values;
+mod views;

@@ -152,26 +152,15 @@ impl<'a> Call<'a> {
             *address,
             tensor["storage_len"].as_u64().unwrap() as usize * size,
         );
-        let mut positions = vec![tensor["offset"].as_i64().unwrap()];
-        for (len, stride) in ints(&tensor["shape"])
-            .into_iter()
-            .zip(ints(&tensor["strides"]))
-        {
-            positions = positions
-                .iter()
-                .flat_map(|start| (0..len).map(move |i| start + i * stride))
-                .collect();
-        }
+        let offset = tensor["offset"].as_i64().unwrap();
+        let positions = positions(offset, &ints(&tensor["shape"]), &ints(&tensor["strides"]));
         let mut mistakes = Vec::new();
         let mut allowed = before.clone().unwrap_or_else(|| after.clone());
         for (index, (&position, expected)) in
             positions.iter().zip(items(&tensor["expected"])).enumerate()
         {
-            let (got, want) = (
-                &after[position as usize * size..][..size],
-                encode(dtype, expected),
-            );
-            allowed[position as usize * size..][..size].copy_from_slice(got);
+            let (got, want) = (&after[position * size..][..size], encode(dtype, expected));
+            allowed[position * size..][..size].copy_from_slice(got);
             let close = decode_float(dtype, got)
                 .zip(decode_float(dtype, &want))
                 .is_some_and(|(got, want)| {
