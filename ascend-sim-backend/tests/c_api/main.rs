@@ -8,10 +8,17 @@ mod support;
 mod built_models;
 mod conformance;
 mod descriptions;
+mod faults;
 mod file_formats;
+mod graphs;
 #[cfg(feature = "hccl")]
 mod hccl;
 mod kernels;
+mod memory;
+mod misuse;
 #[cfg(feature = "ops")]
 mod ops;
+mod process;
+mod races;
 mod streams;
+mod timeline;
