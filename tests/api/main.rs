@@ -1,6 +1,7 @@
 //! Tests of the safe API, as a user would write them.
 
 mod callbacks;
+mod collectives;
 mod copies;
 mod faults;
 mod graphs;

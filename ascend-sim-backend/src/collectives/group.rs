@@ -224,14 +224,14 @@ impl Group {
     }
 
     /// Breaks the group because a rank has failed.
-    pub(super) fn abort(&self, error: &Error) {
+    pub(super) fn abort(&self, error: &Error) -> Error {
         self.stop(
             Error::new(
                 Unit::Collective.timeout_code(),
                 format!("another rank has failed: {error}"),
             ),
             |_| (),
-        );
+        )
     }
 
     /// Fails every operation from now on, with the first such `error`.

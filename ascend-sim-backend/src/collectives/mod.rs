@@ -120,13 +120,9 @@ impl Communicator {
         match joined {
             Ok(()) => Ok(this),
             Err(error) => {
-                this.group.abort(&error);
+                let cause = this.group.abort(&error).with_code(status::TIMEOUT);
                 let timed_out = error.code == Unit::Collective.timeout_code();
-                Err(if timed_out {
-                    error.with_code(status::TIMEOUT)
-                } else {
-                    error
-                })
+                Err(if timed_out { cause } else { error })
             }
         }
     }
@@ -173,7 +169,7 @@ impl Communicator {
                     target: run.write(target, written)?,
                 })
             });
-            let buffers = buffers.inspect_err(|error| this.group.abort(error))?;
+            let buffers = buffers.inspect_err(|error| drop(this.group.abort(error)))?;
             // SAFETY: the task holds both regions, which have the lengths that `traffic` gave.
             unsafe { this.group.meet(run, rank, operation, buffers) }
         });
