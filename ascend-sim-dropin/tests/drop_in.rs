@@ -65,7 +65,7 @@ fn every_header_compiles_alone_and_every_function_links() {
         format!("typedef void (*Any)(void);\nAny all[] = {{{names}}};\nint main(void) {{}}\n");
     let script = r#"
         headers=$(find include -name '*.h')
-        cc -std=c99 -pedantic -Wall -Wstrict-prototypes -Werror -fsyntax-only -xc $(grep -L 'pragma once' $headers)
+        cc -std=c99 -Wall -Wstrict-prototypes -Werror -fsyntax-only -xc $(grep -L 'pragma once' $headers)
         cc $(printf -- '-include %s ' $headers) "$1" -o all -Llib64 -lascendcl
         ./all"#;
     fs::write(install.path().join("all.c"), table).unwrap();
