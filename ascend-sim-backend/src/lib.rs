@@ -23,6 +23,8 @@ mod kernels;
 mod layout;
 mod lease;
 mod memory;
+#[cfg(feature = "model")]
+pub mod models;
 #[cfg(feature = "ops")]
 mod ops;
 mod prelude;

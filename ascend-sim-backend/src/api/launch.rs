@@ -1,11 +1,10 @@
 //! The launch calls, which differ in where the arguments are.
 
-use std::cell::OnceCell;
+use acl_sys::formats::kernel::CoreType;
 
-use acl_sys::formats::kernel::{ADDRESS_BYTES, CoreType};
-
+use super::kernel_args::builder;
 use crate::arguments::host_slice;
-use crate::kernels::{ArgumentBuilder, Arguments, Kernel, Resident};
+use crate::kernels::{Arguments, Kernel, Resident};
 use crate::prelude::*;
 
 pub(crate) unsafe fn aclrtLaunchKernel(
@@ -73,15 +72,12 @@ pub(crate) unsafe fn aclrtLaunchKernelWithHostArgs(
             )?,
         )
     };
-    let arguments = match (placeholders, block.len()) {
-        ([], _) => Arguments::Host(block.into()),
-        // SAFETY: CANN writes the placeholders' addresses into the caller's block, so it is writable.
-        (_, len) => Arguments::from_host(
-            stream.device(),
-            unsafe { std::slice::from_raw_parts_mut(arguments.cast(), len) },
-            placeholders,
-        )?,
-    };
+    if placeholders.is_empty() {
+        return kernel.launch(&stream, blocks, Arguments::Host(block.into()));
+    }
+    // SAFETY: CANN writes the placeholders' addresses into the caller's block, so it is writable.
+    let block = unsafe { std::slice::from_raw_parts_mut(arguments.cast(), block.len()) };
+    let arguments = Arguments::from_host(stream.device(), block, placeholders)?;
     kernel.launch(&stream, blocks, arguments)
 }
 
@@ -118,10 +114,8 @@ pub(crate) unsafe fn aclrtLaunchKernelWithArgsArray(
     let parameters = kernel.parameters()?;
     let mut block = vec![0; kernel.info().argument_bytes.unwrap_or(0)];
     // SAFETY: the C caller passes one pointer for each parameter.
-    for (parameter, &value) in parameters
-        .iter()
-        .zip(unsafe { host_slice(values, parameters.len(), "args") }?)
-    {
+    let values = unsafe { host_slice(values, parameters.len(), "args") }?;
+    for (parameter, &value) in parameters.iter().zip(values) {
         // SAFETY: each points to a value of its parameter's size.
         block[parameter.offset..][..parameter.size]
             .copy_from_slice(unsafe { host_slice(value.cast(), parameter.size, "an argument") }?);
@@ -154,9 +148,11 @@ unsafe fn prepare(
     let kernel = Kernel::get(function)?;
     // SAFETY: the caller's duty.
     let attributes = match unsafe { config.as_ref() } {
-        // SAFETY: the caller's duty.
-        Some(config) => non_null_rt(config.attrs, "cfg->attrs")
-            .and_then(|_| unsafe { host_slice(config.attrs, config.numAttrs, "cfg->attrs") })?,
+        Some(config) => {
+            non_null_rt(config.attrs, "cfg->attrs")?;
+            // SAFETY: the caller's duty.
+            unsafe { host_slice(config.attrs, config.numAttrs, "cfg->attrs") }?
+        }
         None => &[],
     };
     let has = |id| attributes.iter().any(|attribute| attribute.id == id);
@@ -170,8 +166,9 @@ unsafe fn prepare(
         .filter(|attribute| flags.contains(&attribute.id))
     {
         // SAFETY: each of these attributes is the union's first byte.
+        let flag = unsafe { attribute.value.schemMode };
         ensure!(
-            unsafe { attribute.value.schemMode } <= 1,
+            flag <= 1,
             ACL_ERROR_RT_PARAM_INVALID,
             "launch attribute {} must be 0 or 1",
             attribute.id.0
@@ -209,119 +206,4 @@ pub(crate) unsafe fn rtGetC2cCtrlAddr(address: *mut u64, len: *mut u32) -> Resul
     address.set(Resident::sync_address(&Context::current()?.device)?);
     len.set(Resident::SYNC_AREA_BYTES as u32);
     Ok(())
-}
-
-static BUILDERS: Handles<Mutex<ArgumentBuilder>> = Handles::untracked("argument list");
-
-/// A thread's builder, which goes when the thread does.
-struct OwnBuilder(aclrtArgsHandle);
-
-impl Drop for OwnBuilder {
-    fn drop(&mut self) {
-        let _ = BUILDERS.remove(self.0);
-    }
-}
-
-thread_local!(static OWN_BUILDER: OnceCell<OwnBuilder> = const { OnceCell::new() });
-
-fn builder(handle: aclrtArgsHandle) -> Result<Arc<Mutex<ArgumentBuilder>>> {
-    non_null(handle, "argsHandle")?;
-    BUILDERS.get(handle)
-}
-
-pub(crate) unsafe fn aclrtKernelArgsInit(
-    function: aclrtFuncHandle,
-    arguments: *mut aclrtArgsHandle,
-) -> Result {
-    non_null(function, "funcHandle")?;
-    // SAFETY: the C caller passes null or a writable pointer.
-    let out = unsafe { Out::acl(arguments, "argsHandle") }?;
-    let handle = OWN_BUILDER.with(|own| {
-        own.get_or_init(|| OwnBuilder(BUILDERS.insert(Arc::default())))
-            .0
-    });
-    builder(handle)?.lock().restart(&*Kernel::get(function)?);
-    out.set(handle);
-    Ok(())
-}
-
-pub(crate) unsafe fn aclrtKernelArgsAppend(
-    arguments: aclrtArgsHandle,
-    value: *mut c_void,
-    bytes: usize,
-    parameter: *mut aclrtParamHandle,
-) -> Result {
-    // SAFETY: the C caller passes null or valid pointers.
-    let (value, out) = unsafe {
-        (
-            parameter_value(value, bytes)?,
-            Out::acl(parameter, "paramHandle")?,
-        )
-    };
-    out.set(builder(arguments)?.lock().append(value)? as _);
-    Ok(())
-}
-
-pub(crate) unsafe fn aclrtKernelArgsAppendPlaceHolder(
-    arguments: aclrtArgsHandle,
-    parameter: *mut aclrtParamHandle,
-) -> Result {
-    // SAFETY: the value is ours; the C caller passes null or a writable pointer.
-    unsafe {
-        aclrtKernelArgsAppend(
-            arguments,
-            [0u8; ADDRESS_BYTES].as_mut_ptr().cast(),
-            ADDRESS_BYTES,
-            parameter,
-        )
-    }
-}
-
-pub(crate) unsafe fn aclrtKernelArgsGetPlaceHolderBuffer(
-    arguments: aclrtArgsHandle,
-    parameter: aclrtParamHandle,
-    bytes: usize,
-    data: *mut *mut c_void,
-) -> Result {
-    non_null(parameter, "paramHandle")?;
-    ensure!(bytes > 0, ACL_ERROR_INVALID_PARAM, "dataSize is 0");
-    // SAFETY: the C caller passes null or a writable pointer.
-    let out = unsafe { Out::acl(data, "bufferAddr") }?;
-    out.set(
-        builder(arguments)?
-            .lock()
-            .placeholder_data(parameter as usize, bytes)?
-            .cast(),
-    );
-    Ok(())
-}
-
-pub(crate) unsafe fn aclrtKernelArgsParaUpdate(
-    arguments: aclrtArgsHandle,
-    parameter: aclrtParamHandle,
-    value: *mut c_void,
-    bytes: usize,
-) -> Result {
-    non_null(parameter, "paramHandle")?;
-    // SAFETY: the C caller passes null or `bytes` readable bytes.
-    let value = unsafe { parameter_value(value, bytes) }?;
-    builder(arguments)?.lock().update(parameter as usize, value)
-}
-
-pub(crate) fn aclrtKernelArgsFinalize(arguments: aclrtArgsHandle) -> Result {
-    builder(arguments)?
-        .lock()
-        .finalize(&Context::current()?.device)
-}
-
-/// # Safety
-/// `value` is null, or valid for `bytes` for as long as the result is used.
-unsafe fn parameter_value<'a>(value: *const c_void, bytes: usize) -> Result<&'a [u8]> {
-    ensure!(
-        !value.is_null() && bytes > 0,
-        ACL_ERROR_INVALID_PARAM,
-        "param must not be null or empty"
-    );
-    // SAFETY: the caller's duty.
-    unsafe { host_slice(value.cast(), bytes, "param") }
 }

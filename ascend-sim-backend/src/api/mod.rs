@@ -26,10 +26,15 @@ mod group;
 #[cfg(feature = "hccl")]
 mod hccl;
 mod init;
+mod kernel_args;
 mod kernel_info;
 mod label;
 mod last_error;
 mod launch;
+#[cfg(feature = "model")]
+mod model;
+#[cfg(feature = "model")]
+mod model_desc;
 mod peer;
 mod profiler;
 mod soc;
@@ -60,10 +65,15 @@ pub(crate) use group::*;
 #[cfg(feature = "hccl")]
 pub(crate) use hccl::*;
 pub(crate) use init::*;
+pub(crate) use kernel_args::*;
 pub(crate) use kernel_info::*;
 pub(crate) use label::*;
 pub(crate) use last_error::*;
 pub(crate) use launch::*;
+#[cfg(feature = "model")]
+pub(crate) use model::*;
+#[cfg(feature = "model")]
+pub(crate) use model_desc::*;
 pub(crate) use peer::*;
 pub(crate) use profiler::*;
 pub(crate) use soc::*;

@@ -65,11 +65,9 @@ impl Binary {
         };
         let object = KernelObject::parse(file).map_err(|error| refused(error.to_string()))?;
         let has_stack_limit = !chip().is_310p();
-        if let Some(kernel) = object
-            .kernels
-            .iter()
-            .find(|kernel| has_stack_limit && kernel.min_stack_bytes > Resident::MAX_STACK_BYTES)
-        {
+        if let Some(kernel) = object.kernels.iter().find(|kernel| {
+            has_stack_limit && kernel.min_stack_bytes > crate::api::kernel_stack_limit()
+        }) {
             return Err(refused(format!(
                 "kernel `{}` needs {} bytes of stack",
                 kernel.name, kernel.min_stack_bytes
@@ -193,7 +191,7 @@ impl Binary {
         if let Some(address) = Self::find_upload(&uploads, device) {
             return Ok(address);
         }
-        let memory = device.allocate_internal(self.image.len(), "a kernel binary")?;
+        let memory = device.allocate_internal(self.image.len(), "kernel binary")?;
         memory.write(0, &self.image);
         let address = memory.address();
         uploads.retain(|upload| upload.resident.strong_count() > 0);

@@ -29,7 +29,7 @@ impl Arguments {
         if placeholders.is_empty() {
             return Ok(Self::Host(Box::from(&*block)));
         }
-        let memory = device.allocate_internal(block.len(), "a launch's arguments")?;
+        let memory = device.allocate_internal(block.len(), "argument block")?;
         for placeholder in placeholders {
             let (slot, data) = (
                 placeholder.addrOffset as usize,

@@ -19,7 +19,7 @@ pub(crate) struct Resident {
 
 impl Resident {
     pub const SYNC_AREA_BYTES: usize = 32;
-    pub const MAX_STACK_BYTES: u32 = 32 << 10;
+    const MAX_STACK_BYTES: u32 = 32 << 10;
 
     pub fn sync_address(device: &Arc<Device>) -> Result<u64> {
         ensure!(
@@ -32,7 +32,7 @@ impl Resident {
             device,
             |resident| &resident.sync_area,
             Self::SYNC_AREA_BYTES,
-            "the cross-core synchronisation area",
+            "cross-core synchronisation area",
         )
     }
 
@@ -41,7 +41,7 @@ impl Resident {
             device,
             |resident| &resident.overflow_status,
             64,
-            "the overflow status",
+            "overflow status",
         )
     }
 
@@ -64,7 +64,7 @@ impl Resident {
             device,
             |resident| &resident.stacks,
             bytes as usize,
-            "the cores' stacks",
+            "stack area",
         )?;
         Ok(base + u64::from(slot * stack_bytes))
     }

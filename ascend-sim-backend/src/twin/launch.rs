@@ -132,13 +132,12 @@ impl<'run> Launch<'run> {
     }
 
     /// Rounds to `f16` as the stream's saturation mode says: a value out of range becomes infinite,
-    /// or, when saturating, the largest finite value, and then NaN becomes 0.
+    /// or, when saturating, the largest finite value.
     pub fn to_f16(&self, value: f32) -> f16 {
         let saturates =
             self.run.stream().saturation == rtFloatOverflowMode_t::RT_OVERFLOW_MODE_SATURATION;
         match f16::from_f32(value) {
             rounded if !saturates => rounded,
-            rounded if rounded.is_nan() => f16::ZERO,
             rounded => rounded.clamp(f16::MIN, f16::MAX),
         }
     }

@@ -14,6 +14,8 @@ mod graphs;
 #[cfg(feature = "hccl")]
 mod hccl;
 mod kernels;
+#[cfg(feature = "model")]
+mod models;
 mod memory;
 mod misuse;
 #[cfg(feature = "ops")]
