@@ -1,6 +1,6 @@
 //! The failure that CANN last noted for a thread or a context.
 
-use acl_sys::{ACL_SUCCESS, Api, aclError, aclrtLastErrLevel, rtLastErrLevel_t};
+use acl_sys::{ACL_SUCCESS, aclError, aclrtLastErrLevel, rtLastErrLevel_t};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::{Context, runtime};
@@ -13,6 +13,7 @@ use crate::{Context, runtime};
 /// ```
 /// use acl_rs::{Device, ErrorKind, platform};
 ///
+/// let _device = Device::open(0)?;
 /// assert!(Device::open(999).is_err());
 /// assert_eq!(platform::take_last_error()?.map(|error| error.kind()), Some(ErrorKind::NoDevice));
 /// assert!(platform::peek_last_error()?.is_none());
@@ -28,7 +29,7 @@ pub fn take_last_error() -> Result<Option<Error>> {
             false => api.rtGetLastError_old(),
         }
     };
-    Ok(describe(api, code?))
+    Ok(describe(code?))
 }
 
 /// Like [`take_last_error`], but leaves it in place.
@@ -42,7 +43,7 @@ pub fn peek_last_error() -> Result<Option<Error>> {
             false => api.rtPeekAtLastError_old(),
         }
     };
-    Ok(describe(api, code?))
+    Ok(describe(code?))
 }
 
 impl Context<'_> {
@@ -62,10 +63,11 @@ impl Context<'_> {
                 .api
                 .rtGetLastError(rtLastErrLevel_t::RT_CONTEXT_LEVEL)
         }?;
-        Ok(describe(entered.api, code))
+        Ok(describe(code))
     }
 }
 
-fn describe(api: &Api, code: aclError) -> Option<Error> {
-    (code != ACL_SUCCESS).then(|| Error::from_status(api, "an earlier call", code))
+/// The vendor's text is left alone: asking for it can itself change the last error.
+fn describe(code: aclError) -> Option<Error> {
+    (code != ACL_SUCCESS).then(|| Error::from_code("an earlier call", code, None))
 }

@@ -2,14 +2,20 @@
 
 mod callbacks;
 mod collectives;
+mod control_flow;
 mod copies;
+mod descriptions;
+mod diagnostics;
 mod faults;
 mod graphs;
 mod guest;
+mod hardware;
 mod kernels;
 mod models;
 mod ordering;
+mod ordering;
 mod pipeline;
+mod platform;
 mod pool;
 mod process;
 mod programs;

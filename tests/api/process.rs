@@ -6,13 +6,14 @@ use acl_rs::{Context, Device, ErrorKind, Result};
 
 use crate::support::fails;
 
-/// Runs `body` in a new process that has `settings` in its environment.
-fn alone(settings: &[(&str, &str)], body: impl FnOnce() -> Result<()>) {
+/// Runs `body` in a new process that has `settings` in its environment. The parent gets its stderr.
+pub fn alone(settings: &[(&str, &str)], body: impl FnOnce() -> Result<()>) -> Option<String> {
     let case = format!("{settings:?}");
     if let Ok(chosen) = std::env::var("CHILD_CASE") {
-        return if chosen == case {
-            body().unwrap()
-        };
+        if chosen == case {
+            body().unwrap();
+        }
+        return None;
     }
     let output = Command::new(std::env::current_exe().unwrap())
         .args([
@@ -33,6 +34,7 @@ fn alone(settings: &[(&str, &str)], body: impl FnOnce() -> Result<()>) {
         "{stdout}{stderr}"
     );
     assert!(!stderr.contains("ascend-sim:"), "{stderr}");
+    Some(stderr.into_owned())
 }
 
 fn round_trip() -> Result<()> {

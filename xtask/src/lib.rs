@@ -3,6 +3,7 @@
 pub mod abi;
 pub mod asan;
 pub mod bench;
+pub mod coverage;
 pub mod generate;
 mod headers;
 pub mod loom;

@@ -3,6 +3,7 @@
 //! They live on the host and own no device memory.
 
 mod data_buffer;
+mod raw;
 mod shape;
 mod tensor_desc;
 

@@ -33,6 +33,12 @@ pub(super) fn kind(code: aclError) -> ErrorKind {
         aclError(507001 | 507010 | 507011 | 507013..=507018 | 507034..=507036)
         | aclError(507042..=507045 | 507048..=507050 | 507053..=507057) => ErrorKind::DeviceFault,
         // The second value is aclnn's.
+        ACL_ERROR_GE_FORMAT_INVALID
+        | ACL_ERROR_GE_SHAPE_INVALID
+        | ACL_ERROR_GE_DATATYPE_INVALID
+        | ACL_ERROR_RT_GROUP_NOT_CREATE
+        | ACL_ERROR_RT_DIE_SET_ERROR
+        | ACL_ERROR_RT_INVALID_DIEID => ErrorKind::InvalidArgument,
         ACL_ERROR_INVALID_PARAM | aclError(161002) | ACL_ERROR_RT_PARAM_INVALID => {
             ErrorKind::InvalidArgument
         }

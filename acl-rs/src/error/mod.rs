@@ -85,8 +85,13 @@ impl Error {
     #[cold]
     #[doc(alias = "aclGetRecentErrMsg")]
     pub(crate) fn from_status(api: &Api, call: &str, code: aclError) -> Self {
+        Self::from_code(call, code, take_vendor_message(api))
+    }
+
+    #[cold]
+    pub(crate) fn from_code(call: &str, code: aclError, message: Option<String>) -> Self {
         let name = code.name().unwrap_or("an unknown code");
-        let mut error = Self::from_vendor(api, call, name, code.0, codes::kind(code));
+        let mut error = Self::from_vendor(call, name, code.0, codes::kind(code), message);
         if let Some(cause) = codes::likely_cause(code) {
             Arc::make_mut(&mut error.0).text += &format!("; {cause}");
         }
@@ -96,14 +101,14 @@ impl Error {
     /// The same for a code of any of the vendor's numberings.
     #[cold]
     pub(crate) fn from_vendor(
-        api: &Api,
         call: &str,
         name: &str,
         code: i32,
         kind: ErrorKind,
+        message: Option<String>,
     ) -> Self {
         let mut text = format!("{call} failed with {name} ({code})");
-        if let Some(message) = take_vendor_message(api) {
+        if let Some(message) = message {
             text = format!("{text}: {message}");
         }
         Self(Arc::new(Details {

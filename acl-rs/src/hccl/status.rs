@@ -4,7 +4,7 @@ use std::ffi::CStr;
 
 use acl_sys::{Api, HcclResult, MissingSymbol};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, take_vendor_message};
 
 /// Calls an HCCL function, giving a [`Result`]. Needs an `unsafe` block.
 macro_rules! hccl {
@@ -34,7 +34,13 @@ fn failure(api: &Api, call: &str, code: HcclResult) -> Error {
         .filter(|name| !name.is_null())
         .map(|name| unsafe { CStr::from_ptr(name) });
     let name = name.map_or("an unknown code".into(), CStr::to_string_lossy);
-    Error::from_vendor(api, call, &name, code.0 as i32, kind(code))
+    Error::from_vendor(
+        call,
+        &name,
+        code.0 as i32,
+        kind(code),
+        take_vendor_message(api),
+    )
 }
 
 fn kind(code: HcclResult) -> ErrorKind {

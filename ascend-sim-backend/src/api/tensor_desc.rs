@@ -154,15 +154,9 @@ pub(crate) unsafe fn aclSetTensorValueRange(
 }
 
 pub(crate) unsafe fn aclSetTensorDescName(desc: *mut aclTensorDesc, name: *const c_char) -> Result {
-    // SAFETY: the C caller passes null or a string.
-    let name = if name.is_null() {
-        c""
-    } else {
-        unsafe { CStr::from_ptr(name) }
-    };
-    // Copied first, since it may be the pointer that the getter gave.
-    let name = name.to_owned();
-    with(desc, |desc| desc.name = name)
+    // SAFETY: the C caller passes null or a string. It is copied first, since the getter may have given it.
+    let name = (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }.to_owned());
+    with(desc, |desc| desc.name = name.unwrap_or_default())
 }
 
 pub(crate) fn aclGetTensorDescName(desc: *mut aclTensorDesc) -> *const c_char {

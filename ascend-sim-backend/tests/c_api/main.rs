@@ -14,10 +14,10 @@ mod graphs;
 #[cfg(feature = "hccl")]
 mod hccl;
 mod kernels;
-#[cfg(feature = "model")]
-mod models;
 mod memory;
 mod misuse;
+#[cfg(feature = "model")]
+mod models;
 #[cfg(feature = "ops")]
 mod ops;
 mod process;

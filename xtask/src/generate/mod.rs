@@ -1,7 +1,7 @@
 //! `cargo xtask bindgen`: from `acl-sys/include` to `acl-sys/src/generated`.
 
 mod family;
-mod releases;
+pub(crate) mod releases;
 mod render;
 
 use anyhow::{Result, ensure};

@@ -38,6 +38,17 @@ impl Notes {
     pub fn of(&self, function: &str) -> String {
         self.0.get(function).map_or("*".into(), |all| all.join(" "))
     }
+
+    /// The releases that have `function`, for people.
+    pub fn spelled(&self, function: &str) -> String {
+        let Some(variants) = self.0.get(function) else {
+            return "all".into();
+        };
+        let having = RELEASES
+            .iter()
+            .filter(|(_, variant)| variants.contains(variant));
+        having.map(|(name, _)| *name).collect::<Vec<_>>().join(", ")
+    }
 }
 
 fn expand(note: &str) -> Result<Vec<&'static str>> {

@@ -124,7 +124,10 @@ impl<'context> Stream<'context> {
         side.submit(&[scaffold.held.shared()], |api, stream| unsafe {
             gate.jump(api, ptr::null_mut(), stream)
         })?;
-        let skipping = Skipping { side: &side, gate };
+        let skipping = Landing {
+            side: &side,
+            label: gate,
+        };
         // SAFETY: as above.
         side.submit(&[], |api, stream| unsafe { start.place(api, 0, stream) })?;
         let result = Program::record(recording.stream(), &scaffold, record)?;
@@ -136,36 +139,41 @@ impl<'context> Stream<'context> {
 
         side.wait(&self.record()?)?;
         let graph = recording.finish(ptr::null_mut(), Scaffold::destructor(&scaffold.parts));
+        let leaving = Landing {
+            side: &side,
+            label: end,
+        };
         // SAFETY: as above, and `submit` orders the program after other work on all that it uses.
         side.submit(&graph.accesses(), |api, stream| unsafe {
-            let queued = start
-                .jump(api, ptr::null_mut(), stream)
-                .and_then(|()| end.place(api, 0, stream));
-            queued.map_err(|error| core.fail(error))
+            start.jump(api, ptr::null_mut(), stream)
         })?;
+        drop(leaving);
         side.synchronize().map(|()| result)
     }
 }
 
-/// Ends the jump over an inline program, also after an error or a panic, while what the skipped
-/// tasks name is still alive.
-struct Skipping<'a, 'context> {
+/// A label that a stream may be skipping to. Dropping the value places it and drains the stream,
+/// also after an error or a panic, while what the queued tasks name is still alive.
+struct Landing<'a, 'context> {
     side: &'a Stream<'context>,
-    gate: Table,
+    label: Table,
 }
 
-impl Drop for Skipping<'_, '_> {
+impl Drop for Landing<'_, '_> {
     fn drop(&mut self) {
         let Stream {
             core, lane, raw, ..
         } = self.side;
-        // This must happen in a failed context too.
-        let ended = core.raw.enter().and_then(|entered| {
+        // Without the label the stream is lost, so this works in a failed context, and tries twice.
+        let place = || {
+            let entered = core.raw.enter()?;
             // SAFETY: the scaffold outlives this value.
-            unsafe { self.gate.place(entered.api, 0, raw.0) }?;
-            core.synchronize(lane, Deadline::NEVER)
-        });
-        if let Err(error) = ended {
+            unsafe { self.label.place(entered.api, 0, raw.0) }.map(|()| entered)
+        };
+        let drained = place()
+            .or_else(|_| place())
+            .and_then(|_entered| core.drain(lane, Deadline::NEVER));
+        if let Err(error) = drained {
             core.fail(error);
         }
     }
