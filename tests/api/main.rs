@@ -13,7 +13,6 @@ mod hardware;
 mod kernels;
 mod models;
 mod ordering;
-mod ordering;
 mod pipeline;
 mod platform;
 mod pool;
