@@ -139,3 +139,39 @@ fn the_sanitizer_sees_overruns_and_stale_pointers_inside_the_pool() {
         });
     }
 }
+
+#[test]
+fn growing_sizes_stay_within_the_budget_and_repeating_ones_settle() {
+    sim::test(|device| {
+        for growing in [true, false] {
+            let context = device.create_context()?;
+            let stream = context.create_stream()?;
+            // SAFETY: the buffers are never read.
+            let take = |len| unsafe { stream.uninit::<u8>(len) };
+            let (mut cache, mut reservations) = ([take(0)?, take(0)?, take(0)?], Vec::new());
+            for round in 1..=200 {
+                let unit = if growing {
+                    round * MIB / 2 + 1
+                } else {
+                    50 * MIB
+                };
+                for kept in &mut cache {
+                    *kept = take(unit)?;
+                    drop((take(3 * unit)?, take(1000)?));
+                    drop((take(2 * unit)?, take(unit / 3)?));
+                }
+                reservations.push(context.device_pool_stats()?.reservations);
+            }
+            let stats = context.device_pool_stats()?;
+            if growing {
+                assert!(
+                    stats.peak_reserved * 10 <= stats.peak_in_use * 12,
+                    "{stats:?}"
+                );
+            } else {
+                assert_eq!(reservations[3], stats.reservations);
+            }
+        }
+        Ok(())
+    });
+}

@@ -3,6 +3,7 @@
 //! The suballocator crates manage one span each. The pool needs the best fit across all its
 //! segments, and stamps that survive splitting and merging.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::order::{Stamp, Usage};
@@ -15,12 +16,28 @@ pub(super) enum Tier {
     Large,
 }
 
-pub(super) struct Segment {
-    pub base: Handle,
+/// Which free range will do.
+#[derive(Clone, Copy)]
+pub(super) enum Fit {
+    /// Any that is large enough. The rest of it stays free.
+    Split,
+    /// A whole segment of at most this size.
+    Whole(usize),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Span {
+    pub start: Handle,
     pub size: usize,
+}
+
+pub(super) struct Segment {
+    pub span: Span,
     pub tier: Tier,
     /// The work that may still be using its free ranges.
     pub usage: Usage,
+    /// When a block last came back to it, by the pool's clock.
+    pub last_use: u64,
 }
 
 #[derive(Default)]
@@ -40,43 +57,53 @@ impl Heap {
     }
 
     pub(super) fn add(&mut self, segment: Segment) {
-        let address = segment.base.0.addr();
-        self.reserved += segment.size;
-        self.list(segment.tier, address, segment.size);
+        let (address, size) = (segment.span.start.0.addr(), segment.span.size);
+        self.reserved += size;
+        self.list(segment.tier, address, size);
         self.segments.insert(address, segment);
     }
 
-    /// Takes `size` bytes from the smallest range that has them, and gives their segment's usage.
-    pub(super) fn carve(&mut self, tier: Tier, size: usize) -> Option<(Handle, &mut Usage)> {
-        let &(_, found, address) = self
-            .by_size
-            .range((tier, size, 0)..=(tier, usize::MAX, 0))
-            .next()?;
+    /// Takes at least `size` bytes from the smallest range that fits, and gives their segment's usage.
+    pub(super) fn carve(&mut self, tier: Tier, size: usize, fit: Fit) -> Option<(Span, &Usage)> {
+        let ranges = |most| {
+            self.by_size
+                .range((tier, size, 0)..=(tier, most, usize::MAX))
+        };
+        let is_segment = |&&(_, found, address): &&_| {
+            self.segments
+                .get(&address)
+                .is_some_and(|s| s.span.size == found)
+        };
+        let (&(_, found, address), size) = match fit {
+            Fit::Split => (ranges(usize::MAX).next()?, size),
+            Fit::Whole(most) => ranges(most)
+                .find(is_segment)
+                .map(|range| (range, range.1))?,
+        };
         self.unlist(tier, address, found);
         if found > size {
             self.list(tier, address + size, found - size);
         }
-        let (_, segment) = self.segments.range_mut(..=address).next_back()?;
-        Some((
-            Handle(segment.base.0.with_addr(address)),
-            &mut segment.usage,
-        ))
+        let (_, segment) = self.segments.range(..=address).next_back()?;
+        let start = Handle(segment.span.start.0.with_addr(address));
+        Some((Span { start, size }, &segment.usage))
     }
 
-    /// Takes back a carved range, with those of its stamps that are `pending`.
+    /// Takes back a carved span, with those of its stamps that are `pending`.
     pub(super) fn restore(
         &mut self,
-        block: Handle,
-        size: usize,
+        span: Span,
+        last_use: u64,
         usage: &Usage,
         pending: impl Fn(Stamp) -> bool,
     ) {
-        let (mut start, mut end) = (block.0.addr(), block.0.addr() + size);
-        let Some((&base, segment)) = self.segments.range(..=start).next_back() else {
+        let (mut start, mut end) = (span.start.0.addr(), span.start.0.addr() + span.size);
+        let Some((&base, segment)) = self.segments.range_mut(..=start).next_back() else {
             return;
         };
         segment.usage.inherit(usage, pending);
-        let (tier, limit) = (segment.tier, base + segment.size);
+        segment.last_use = segment.last_use.max(last_use);
+        let (tier, limit) = (segment.tier, base + segment.span.size);
         if let Some((&before, &size)) = self.free.range(base..start).next_back()
             && before + size == start
         {
@@ -90,25 +117,23 @@ impl Heap {
         self.list(tier, start, end - start);
     }
 
-    /// Removes segments that are wholly free, largest first, until at most `target` bytes are reserved.
+    /// Removes segments that are wholly free, stalest first, until at most `target` bytes are reserved.
     pub(super) fn shrink(&mut self, target: usize) -> Vec<Segment> {
-        let is_empty =
-            |(address, segment): &(&usize, &Segment)| self.free.get(address) == Some(&segment.size);
-        let mut empty: Vec<_> = self
+        let empty = self
             .segments
             .iter()
-            .filter(is_empty)
-            .map(|(at, s)| (s.size, *at))
+            .filter(|(address, segment)| self.free.get(address) == Some(&segment.span.size));
+        let mut empty: Vec<_> = empty
+            .map(|(address, segment)| (Reverse(segment.last_use), *address))
             .collect();
         empty.sort_unstable();
         let mut removed = Vec::new();
         while self.reserved > target
-            && let Some(segment) = empty
-                .pop()
-                .and_then(|(_, address)| self.segments.remove(&address))
+            && let Some((_, address)) = empty.pop()
+            && let Some(segment) = self.segments.remove(&address)
         {
-            self.unlist(segment.tier, segment.base.0.addr(), segment.size);
-            self.reserved -= segment.size;
+            self.unlist(segment.tier, address, segment.span.size);
+            self.reserved -= segment.span.size;
             removed.push(segment);
         }
         removed

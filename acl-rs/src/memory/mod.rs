@@ -6,6 +6,7 @@ mod dedicated;
 mod heap;
 mod host;
 mod operand;
+mod placement;
 mod pool;
 mod reserve;
 mod space;

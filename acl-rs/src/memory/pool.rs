@@ -2,16 +2,17 @@
 //! request of that size. `reserve.rs` has what happens when none is there.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use acl_sys::{Api, Function};
 
 use super::Space;
-use super::heap::Heap;
+use super::heap::{Heap, Span};
+use super::placement::Placer;
 use crate::context::{Core, Held, Origin, Resource};
 use crate::error::Result;
-use crate::order::{Lane, Mode, Stamp};
+use crate::order::{Lane, Mode};
 use crate::sync::{Handle, lock};
 
 /// CANN wants memory handed to operators to start on 64 bytes, and to have 32 spare at its end.
@@ -25,7 +26,7 @@ const CLASS_BITS: u32 = 5;
 /// waiting for one beats growing further.
 const CANDIDATES: usize = 8;
 
-/// What a context's pool holds, in bytes. See [`Context::device_pool_stats`](crate::Context::device_pool_stats).
+/// What a context's pool holds. Sizes are in bytes. See [`Context::device_pool_stats`](crate::Context::device_pool_stats).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PoolStats {
@@ -37,6 +38,8 @@ pub struct PoolStats {
     pub peak_in_use: usize,
     /// The most that was ever reserved.
     pub peak_reserved: usize,
+    /// How many times the pool has allocated from CANN.
+    pub reservations: u64,
 }
 
 /// Who will touch a block first.
@@ -47,10 +50,13 @@ pub(crate) enum User<'a> {
 }
 
 impl User<'_> {
-    /// Whether this user would not have to wait for `stamp`.
+    /// Whether this user would not have to wait for the work on `block`.
     #[inline]
-    pub(super) fn is_past(self, core: &Core, stamp: Stamp) -> bool {
-        matches!(self, Self::Stream(lane) if lane.follows(stamp)) || core.is_finished(stamp)
+    pub(super) fn is_ready_for(self, core: &Core, block: &Resource) -> bool {
+        let is_past = |stamp| {
+            matches!(self, Self::Stream(lane) if lane.follows(stamp)) || core.is_finished(stamp)
+        };
+        block.usage.all(Mode::Write, is_past)
     }
 }
 
@@ -74,10 +80,12 @@ impl Class {
 }
 
 pub(crate) struct Block {
-    pub(super) address: Handle,
+    pub(super) span: Span,
     pub(super) class: Class,
     /// What its present user asked for.
     pub(super) bytes: AtomicUsize,
+    /// The pool's `clock` when it last came back.
+    pub(super) freed_at: AtomicU64,
 }
 
 pub(crate) struct Pool {
@@ -93,6 +101,9 @@ pub(super) struct State {
     pub cached: Vec<VecDeque<Arc<Resource>>>,
     pub heap: Heap,
     pub stats: PoolStats,
+    /// Counts the blocks that have come back.
+    clock: u64,
+    pub placer: Placer,
 }
 
 impl Resource {
@@ -131,9 +142,9 @@ impl Core {
         block.bytes.store(bytes, Relaxed);
         if pool.sanitized {
             // SAFETY: the simulator only notes the range.
-            let _ = unsafe { self.api.ascendSimBlockAcquire(block.address.0, bytes) };
+            let _ = unsafe { self.api.ascendSimBlockAcquire(block.span.start.0, bytes) };
         }
-        let address = block.address;
+        let address = block.span.start;
         Ok((
             Held {
                 core: self,
@@ -161,11 +172,7 @@ impl Pool {
         bytes: usize,
         user: User<'_>,
     ) -> Option<Arc<Resource>> {
-        let ready = |block: &Arc<Resource>| {
-            block
-                .usage
-                .all(Mode::Write, |stamp| user.is_past(core, stamp))
-        };
+        let ready = |block: &Arc<Resource>| user.is_ready_for(core, block);
         let mut state = lock(&self.state);
         let blocks = state.cached.get_mut(class.index)?;
         let resource = if ready(blocks.back()?) {
@@ -196,9 +203,11 @@ impl Pool {
         let (index, bytes) = (block.class.index, block.bytes.load(Relaxed));
         if self.sanitized {
             // SAFETY: the simulator only notes the range.
-            let _ = unsafe { api.ascendSimBlockRelease(block.address.0, bytes) };
+            let _ = unsafe { api.ascendSimBlockRelease(block.span.start.0, bytes) };
         }
         state.stats.in_use -= bytes;
+        state.clock += 1;
+        block.freed_at.store(state.clock, Relaxed);
         if state.cached.len() <= index {
             state.cached.resize_with(index + 1, VecDeque::new);
         }

@@ -1,12 +1,14 @@
 //! How much a pool reserves from CANN, and when it gives memory back.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use acl_sys::{Api, aclrtMemAttr};
 
 use super::Space;
-use super::heap::{Segment, Tier};
+use super::heap::{Fit, Segment, Span, Tier};
+use super::placement::Placement;
 use super::pool::{Block, Class, PADDING, Pool, PoolStats, State, User};
 use crate::context::{Core, Origin, Resource};
 use crate::error::{ErrorKind, Result, call};
@@ -14,12 +16,6 @@ use crate::order::{Mode, Usage};
 use crate::sync::{Deadline, lock};
 use crate::{Context, runtime};
 
-/// Segments are whole huge pages.
-const PAGE: usize = 2 << 20;
-/// The largest block that shares a page-sized segment.
-const SMALL: usize = PAGE / 8;
-/// A pool may always cache this much beyond its peak use.
-const SLACK: usize = 4 * PAGE;
 /// How long a pool waits for queued work, in order to free memory that it would like to be rid of.
 const PATIENCE: Duration = Duration::from_millis(100);
 
@@ -132,6 +128,13 @@ impl Core {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Request<'a> {
+    core: &'a Core,
+    class: Class,
+    bytes: usize,
+}
+
 impl Pool {
     /// The way to a block when no cached one is ready.
     #[cold]
@@ -161,23 +164,24 @@ impl Pool {
             }
         }
 
-        let size = segment_size(class);
+        let request = Request { core, class, bytes };
         let mut state = lock(&self.state);
-        if let Some(resource) = self.carve(&mut state, core, class, bytes) {
+        let peak = state.stats.peak_in_use.max(state.stats.in_use + bytes);
+        let placement @ Placement {
+            tier, fit, room, ..
+        } = state.placer.place(class.size, peak);
+        let over_budget = state.heap.reserved() > room;
+        let carved = self.carve(&mut state, request, tier, fit).or_else(|| {
+            over_budget.then(|| state.flush(core, |block| user.is_ready_for(core, block)))?;
+            self.carve(&mut state, request, tier, fit)
+        });
+        if let Some(resource) = carved {
             return Ok(resource);
         }
-        let peak = state.stats.peak_in_use.max(state.stats.in_use + bytes);
-        let room = (peak + SLACK.max(peak / 8)).saturating_sub(size);
+
+        state.placer.note_growth(bytes, over_budget);
         let mut surplus = Vec::new();
-        if state.heap.reserved() > room {
-            state.flush(core, |block| {
-                block
-                    .usage
-                    .all(Mode::Write, |stamp| user.is_past(core, stamp))
-            });
-            if let Some(resource) = self.carve(&mut state, core, class, bytes) {
-                return Ok(resource);
-            }
+        if over_budget {
             state.flush(core, |_| matches!(user, User::Stream(_)));
             surplus = state.heap.shrink(room);
         }
@@ -185,54 +189,71 @@ impl Pool {
         self.free(core, surplus, Deadline::after(PATIENCE))?;
 
         core.with_retry(self.space, bytes, || {
-            // A retry may find room in what trimming has merged.
-            if let Some(resource) = self.carve(&mut lock(&self.state), core, class, bytes) {
-                return Ok(Some(resource));
-            }
-            // CANN adds the padding itself. The last of the memory may be less than a page.
-            let reserve = |size| {
-                self.space
-                    .allocate(core.api, size - PADDING)
-                    .map(|base| (base, size))
-            };
-            let (base, size) = reserve(size).or_else(|error| match error.kind() {
-                ErrorKind::OutOfMemory if class.size < size => reserve(class.size),
-                _ => Err(error),
-            })?;
-            let mut state = lock(&self.state);
-            state.heap.add(Segment {
-                base,
-                size,
-                tier: tier(class),
-                usage: Usage::default(),
-            });
-            state.stats.peak_reserved = state.stats.peak_reserved.max(state.heap.reserved());
-            Ok(self.carve(&mut state, core, class, bytes))
+            self.grow(request, placement).or_else(|error| {
+                // Once memory has run out, any range will do.
+                let anywhere = |tier| self.carve(&mut lock(&self.state), request, tier, Fit::Split);
+                anywhere(Tier::Large)
+                    .or_else(|| anywhere(Tier::Small))
+                    .ok_or(error)
+            })
         })
-        .map(|resource| resource.expect("the new segment has room"))
     }
 
     fn carve(
         &self,
         state: &mut State,
-        core: &Core,
-        class: Class,
-        bytes: usize,
+        request: Request<'_>,
+        tier: Tier,
+        fit: Fit,
     ) -> Option<Arc<Resource>> {
-        let (address, usage) = state.heap.carve(tier(class), class.size)?;
-        let resource = core.resource(Origin::Pooled(
-            self.space,
-            Block {
-                address,
-                class,
-                bytes: bytes.into(),
-            },
-        ));
+        let Request { core, class, bytes } = request;
+        let (span, usage) = state.heap.carve(tier, class.size, fit)?;
+        let block = Block {
+            span,
+            class,
+            bytes: bytes.into(),
+            freed_at: 0.into(),
+        };
+        let resource = core.resource(Origin::Pooled(self.space, block));
         resource
             .usage
             .inherit(usage, |stamp| !core.is_verified(stamp));
         state.count_taken(bytes);
         Some(resource)
+    }
+
+    fn grow(&self, request: Request<'_>, placement: Placement) -> Result<Arc<Resource>> {
+        let (
+            Request { core, class, .. },
+            Placement {
+                tier,
+                fit,
+                segment_size,
+                ..
+            },
+        ) = (request, placement);
+        // CANN adds the padding itself. The last of the memory may be less than a segment.
+        let reserve = |size| {
+            self.space
+                .allocate(core.api, size - PADDING)
+                .map(|start| Span { start, size })
+        };
+        let span = reserve(segment_size).or_else(|error| match error.kind() {
+            ErrorKind::OutOfMemory if class.size < segment_size => reserve(class.size),
+            _ => Err(error),
+        })?;
+        let mut state = lock(&self.state);
+        state.heap.add(Segment {
+            span,
+            tier,
+            usage: Usage::default(),
+            last_use: 0,
+        });
+        state.stats.reservations += 1;
+        state.stats.peak_reserved = state.stats.peak_reserved.max(state.heap.reserved());
+        Ok(self
+            .carve(&mut state, request, tier, fit)
+            .expect("the new segment fits"))
     }
 
     /// The context must be current.
@@ -253,7 +274,7 @@ impl Pool {
                     .usage
                     .try_each(Mode::Write, |stamp| core.verify(stamp, deadline))?;
                 // SAFETY: the segment has no blocks, and its work has ended.
-                unsafe { self.space.free(core.api, segment.base) }
+                unsafe { self.space.free(core.api, segment.span.start) }
             });
             if outcome.is_err() {
                 lock(&self.state).heap.add(segment);
@@ -273,7 +294,7 @@ impl Pool {
     pub(crate) unsafe fn destroy(&self, api: &Api) -> Result<()> {
         let heap = std::mem::take(&mut lock(&self.state).heap);
         // SAFETY: the caller's duty.
-        let free = |segment: Segment| unsafe { self.space.free(api, segment.base) };
+        let free = |segment: Segment| unsafe { self.space.free(api, segment.span.start) };
         heap.into_segments().map(free).fold(Ok(()), Result::and)
     }
 }
@@ -285,26 +306,16 @@ impl State {
             blocks.retain(|resource| {
                 let chosen = choose(resource);
                 if chosen {
-                    let Block { address, class, .. } = *resource.block();
-                    self.heap
-                        .restore(address, class.size, &resource.usage, |stamp| {
-                            !core.is_verified(stamp)
-                        });
+                    let (span, last_use) = (
+                        resource.block().span,
+                        resource.block().freed_at.load(Relaxed),
+                    );
+                    self.heap.restore(span, last_use, &resource.usage, |stamp| {
+                        !core.is_verified(stamp)
+                    });
                 }
                 !chosen
             });
         }
     }
-}
-
-fn tier(class: Class) -> Tier {
-    if class.size <= SMALL {
-        Tier::Small
-    } else {
-        Tier::Large
-    }
-}
-
-fn segment_size(class: Class) -> usize {
-    class.size.next_multiple_of(PAGE)
 }
