@@ -56,7 +56,7 @@ impl RawContext {
         unsafe { call!(self.api, aclrtDestroyContext(self.handle.0)) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn enter(&self) -> Result<Entered> {
         let current = current(self.api)?;
         if current == self.handle && self.options.is_none() {
@@ -93,7 +93,7 @@ pub(crate) fn preserve(api: &'static Api) -> Result<Entered> {
 }
 
 /// This thread's context, or null.
-#[inline]
+#[inline(always)]
 fn current(api: &Api) -> Result<Handle> {
     runtime::check_callable()?;
     let mut current = Handle::NULL;

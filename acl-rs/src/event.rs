@@ -42,7 +42,7 @@ impl<'context> Stream<'context> {
     pub fn record(&self) -> Result<Event<'context>> {
         let (core, lane) = (self.core(), self.running_lane("an event")?);
         let _entered = core.enter()?;
-        let marker = lane.mark(core.api, &core.events, Marker::clone)?;
+        let marker = lane.hold().mark(core.api, &core.events)?.cloned();
         let marker = marker.ok_or_else(|| Error::new(ErrorKind::Other, "the stream is gone"))?;
         Ok(Event { core, marker })
     }

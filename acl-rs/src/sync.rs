@@ -12,6 +12,10 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// For locks on hot paths that are rarely contended: one atomic operation where a `Mutex` takes two.
+pub(crate) type QuickLock<T> = spin::mutex::SpinMutex<T, spin::Yield>;
+pub(crate) type QuickGuard<'a, T> = spin::mutex::SpinMutexGuard<'a, T, spin::Yield>;
+
 /// A CANN handle or address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Handle(pub *mut c_void);

@@ -72,7 +72,7 @@ impl Core {
     }
 
     /// Binds the context, unless it has failed.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn enter(&self) -> Result<Entered> {
         self.check()?;
         self.raw.enter()

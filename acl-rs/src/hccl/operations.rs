@@ -245,9 +245,7 @@ impl Communicator<'_> {
                 })
             })
         };
-        stream
-            .submit_then(&accesses, queue, || stream.mark())
-            .map(drop)
+        stream.submit_marked(&accesses, true, queue)
     }
 }
 

@@ -2,8 +2,8 @@
 //! request of that size. `reserve.rs` has what happens when none is there.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
 
 use acl_sys::{Api, Function};
 
@@ -13,7 +13,7 @@ use super::placement::Placer;
 use crate::context::{Core, Held, Origin, Resource};
 use crate::error::Result;
 use crate::order::{Lane, Mode};
-use crate::sync::{Handle, lock};
+use crate::sync::{Handle, QuickLock};
 
 /// CANN wants memory handed to operators to start on 64 bytes, and to have 32 spare at its end.
 const ALIGNMENT: usize = 64;
@@ -92,7 +92,7 @@ pub(crate) struct Pool {
     pub(super) space: Space,
     /// The backend is a simulator that wants to know the bounds of each block.
     sanitized: bool,
-    pub(super) state: Mutex<State>,
+    pub(super) state: QuickLock<State>,
 }
 
 #[derive(Default)]
@@ -160,7 +160,7 @@ impl Pool {
         Self {
             space,
             sanitized: api.has(Function::ascendSimBlockAcquire),
-            state: Mutex::default(),
+            state: QuickLock::default(),
         }
     }
 
@@ -173,7 +173,7 @@ impl Pool {
         user: User<'_>,
     ) -> Option<Arc<Resource>> {
         let ready = |block: &Arc<Resource>| user.is_ready_for(core, block);
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         let blocks = state.cached.get_mut(class.index)?;
         let resource = if ready(blocks.back()?) {
             blocks.pop_back()
@@ -194,7 +194,7 @@ impl Pool {
     /// Makes no runtime call, so it works inside a callback too.
     #[inline]
     pub(crate) fn give_back(&self, api: &Api, resource: Arc<Resource>) {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         if Arc::strong_count(&resource) > 1 {
             // A graph shares it. Dropping under the lock leaves one of us to find it unshared.
             return drop(resource);
@@ -215,7 +215,7 @@ impl Pool {
     }
 
     pub(crate) fn stats(&self) -> PoolStats {
-        let state = lock(&self.state);
+        let state = self.state.lock();
         PoolStats {
             reserved: state.heap.reserved(),
             ..state.stats

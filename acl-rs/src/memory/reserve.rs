@@ -13,7 +13,7 @@ use super::pool::{Block, Class, PADDING, Pool, PoolStats, State, User};
 use crate::context::{Core, Origin, Resource};
 use crate::error::{ErrorKind, Result, call};
 use crate::order::{Mode, Usage};
-use crate::sync::{Deadline, lock};
+use crate::sync::Deadline;
 use crate::{Context, runtime};
 
 /// How long a pool waits for queued work, in order to free memory that it would like to be rid of.
@@ -148,7 +148,9 @@ impl Pool {
         let _entered = core.enter()?;
         if let User::Host = user {
             // The host is not told when a copy ends, so ask.
-            let oldest = lock(&self.state)
+            let oldest = self
+                .state
+                .lock()
                 .cached
                 .get(class.index)
                 .and_then(|blocks| {
@@ -165,7 +167,7 @@ impl Pool {
         }
 
         let request = Request { core, class, bytes };
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         let peak = state.stats.peak_in_use.max(state.stats.in_use + bytes);
         let placement @ Placement {
             tier, fit, room, ..
@@ -191,7 +193,7 @@ impl Pool {
         core.with_retry(self.space, bytes, || {
             self.grow(request, placement).or_else(|error| {
                 // Once memory has run out, any range will do.
-                let anywhere = |tier| self.carve(&mut lock(&self.state), request, tier, Fit::Split);
+                let anywhere = |tier| self.carve(&mut self.state.lock(), request, tier, Fit::Split);
                 anywhere(Tier::Large)
                     .or_else(|| anywhere(Tier::Small))
                     .ok_or(error)
@@ -242,7 +244,7 @@ impl Pool {
             ErrorKind::OutOfMemory if class.size < segment_size => reserve(class.size),
             _ => Err(error),
         })?;
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         state.heap.add(Segment {
             span,
             tier,
@@ -258,7 +260,7 @@ impl Pool {
 
     /// The context must be current.
     fn trim(&self, core: &Core, deadline: Deadline) -> Result<()> {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         state.flush(core, |_| true);
         let empty = state.heap.shrink(0);
         drop(state);
@@ -277,7 +279,7 @@ impl Pool {
                 unsafe { self.space.free(core.api, segment.span.start) }
             });
             if outcome.is_err() {
-                lock(&self.state).heap.add(segment);
+                self.state.lock().heap.add(segment);
             }
         }
         outcome.or_else(|error| {
@@ -292,7 +294,7 @@ impl Pool {
     /// # Safety
     /// Neither the host nor queued work uses any of the pool's memory again.
     pub(crate) unsafe fn destroy(&self, api: &Api) -> Result<()> {
-        let heap = std::mem::take(&mut lock(&self.state).heap);
+        let heap = std::mem::take(&mut self.state.lock().heap);
         // SAFETY: the caller's duty.
         let free = |segment: Segment| unsafe { self.space.free(api, segment.span.start) };
         heap.into_segments().map(free).fold(Ok(()), Result::and)

@@ -1,15 +1,15 @@
 //! What a context knows about one of its streams.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex};
 
 use acl_sys::Api;
 
 use super::events::{EventStore, RawEvent};
 use super::stamp::{AtomicStamp, LaneId, Stamp, StampSet};
 use crate::error::{Result, call};
-use crate::sync::{Handle, Turnstile, lock};
+use crate::sync::{Handle, QuickGuard, QuickLock, Turnstile};
 
 /// Events kept per stream. Work older than all of them is covered by the oldest.
 const MARKERS: usize = 32;
@@ -32,8 +32,8 @@ pub(crate) struct Lane {
     pub overdue: AtomicBool,
     /// CANN reports a fault to one caller only, so synchronizing and latching go in turns.
     pub synchronizing: Turnstile,
-    queue: Mutex<Queue>,
-    upstream: Mutex<Vec<Dependency>>,
+    queue: QuickLock<Queue>,
+    upstream: QuickLock<Vec<Dependency>>,
 }
 
 #[derive(Default)]
@@ -74,8 +74,8 @@ impl Lane {
             verified: AtomicStamp::new(origin),
             overdue: AtomicBool::new(false),
             synchronizing: Turnstile::default(),
-            queue: Mutex::default(),
-            upstream: Mutex::default(),
+            queue: QuickLock::default(),
+            upstream: QuickLock::default(),
         }
     }
 
@@ -94,7 +94,7 @@ impl Lane {
 
     /// Notes that the work from `since` on follows `on`, which is of another lane.
     pub(crate) fn depend(&self, since: Stamp, on: Stamp, is_verified: impl Fn(Stamp) -> bool) {
-        let mut upstream = lock(&self.upstream);
+        let mut upstream = self.upstream.lock();
         if upstream.len() == upstream.capacity() {
             upstream.retain(|dependency| !is_verified(dependency.on));
             Self::compact(&mut upstream);
@@ -126,7 +126,7 @@ impl Lane {
 
     /// Visits the other lanes' work that the unverified work up to `stamp` depends on directly.
     pub(crate) fn each_dependency(&self, stamp: Stamp, visit: impl FnMut(Stamp)) {
-        let upstream = lock(&self.upstream);
+        let upstream = self.upstream.lock();
         let needed = upstream
             .iter()
             .filter(|dependency| dependency.since <= stamp);
@@ -134,19 +134,19 @@ impl Lane {
     }
 
     pub(crate) fn attach(&self, stream: RawStream) {
-        lock(&self.queue).stream = Some(stream);
+        self.queue.lock().stream = Some(stream);
     }
 
     /// Takes the stream away. All its work must be retired.
     pub(crate) fn detach(&self) -> Option<RawStream> {
-        let mut queue = lock(&self.queue);
+        let mut queue = self.queue.lock();
         queue.markers.clear();
         queue.stream.take()
     }
 
     /// Closes the open epoch for a synchronize, and gives it with the stream, if there is one.
     pub(crate) fn close(&self) -> (Stamp, Option<RawStream>) {
-        let queue = lock(&self.queue);
+        let queue = self.queue.lock();
         (self.advance(), queue.stream)
     }
 
@@ -158,17 +158,13 @@ impl Lane {
         closed
     }
 
-    /// Records an event now, and shows it to `use_marker`. `None` if the stream is gone.
+    /// Keeps the epoch still, and other threads from stamping with it.
     #[inline]
-    pub(crate) fn mark<R>(
-        &self,
-        api: &Api,
-        store: &EventStore,
-        use_marker: impl FnOnce(&Marker) -> R,
-    ) -> Result<Option<R>> {
-        Ok(self
-            .record(&mut lock(&self.queue), api, store)?
-            .map(use_marker))
+    pub(crate) fn hold(&self) -> Hold<'_> {
+        Hold {
+            lane: self,
+            queue: self.queue.lock(),
+        }
     }
 
     /// The earliest event that covers `stamp`, recorded now if there is none. `None` if the
@@ -179,32 +175,37 @@ impl Lane {
         api: &Api,
         store: &EventStore,
     ) -> Result<Option<Marker>> {
-        let mut queue = lock(&self.queue);
-        let earliest = queue
-            .markers
-            .partition_point(|marker| marker.closes < stamp);
-        match queue.markers.get(earliest) {
-            Some(marker) => Ok(Some(marker.clone())),
-            None => Ok(self.record(&mut queue, api, store)?.cloned()),
+        let mut hold = self.hold();
+        let markers = &hold.queue.markers;
+        match markers.back().filter(|newest| newest.closes >= stamp) {
+            Some(_) => Ok(markers
+                .get(markers.partition_point(|marker| marker.closes < stamp))
+                .cloned()),
+            None => Ok(hold.mark(api, store)?.cloned()),
         }
     }
 
     /// Where the first event after `stamp` was recorded.
     pub(crate) fn next_marked(&self, stamp: Stamp) -> Option<Stamp> {
-        lock(&self.queue)
+        self.queue
+            .lock()
             .markers
             .iter()
             .map(|marker| marker.closes)
             .find(|closes| *closes > stamp)
     }
+}
 
+pub(crate) struct Hold<'a> {
+    lane: &'a Lane,
+    queue: QuickGuard<'a, Queue>,
+}
+
+impl Hold<'_> {
+    /// Records an event after the work so far. `None` if the stream is gone.
     #[inline]
-    fn record<'q>(
-        &self,
-        queue: &'q mut Queue,
-        api: &Api,
-        store: &EventStore,
-    ) -> Result<Option<&'q Marker>> {
+    pub(crate) fn mark(&mut self, api: &Api, store: &EventStore) -> Result<Option<&Marker>> {
+        let Self { lane, queue } = self;
         let Some(stream) = queue.stream else {
             return Ok(None);
         };
@@ -212,13 +213,13 @@ impl Lane {
         let spent = markers.len() == MARKERS
             || markers
                 .front()
-                .is_some_and(|oldest| oldest.closes <= self.retired.get());
+                .is_some_and(|oldest| oldest.closes <= lane.retired.get());
         let event = match spent.then(|| markers.pop_front()).flatten() {
             // New references are made only under our lock, so the count cannot rise.
             Some(oldest) if Arc::strong_count(&oldest.event) == 1 => oldest.event,
             _ => store.take(api)?,
         };
-        let closes = self.advance();
+        let closes = lane.advance();
         // SAFETY: events live as long as the context, and the stream until `detach`.
         unsafe { call!(api, aclrtRecordEvent(event.handle.0, stream.handle.0)) }?;
         markers.push_back(Marker { closes, event });

@@ -17,7 +17,7 @@ mod waiting;
 
 pub(crate) use events::EventStore;
 pub(crate) use failures::FailureWatch;
-pub(crate) use lane::{Lane, Marker, RawStream};
+pub(crate) use lane::{Hold, Lane, Marker, RawStream};
 pub(crate) use stamp::{LaneId, Stamp};
 pub(crate) use usage::{Mode, Usage};
 

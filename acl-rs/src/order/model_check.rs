@@ -4,7 +4,7 @@ use loom::sync::{Arc, Mutex};
 use loom::thread;
 
 use super::stamp::StampSet;
-use super::{Lane, LaneId, Mode, Stamp, Usage};
+use super::{Lane, LaneId, Stamp};
 
 fn stamp(lane: u16, epoch: usize) -> Stamp {
     (0..epoch).fold(Stamp::origin(LaneId(lane)), |stamp, _| stamp.next())
@@ -31,44 +31,38 @@ fn contents(set: &StampSet) -> Vec<Stamp> {
 }
 
 #[test]
-fn racing_stamps_leave_the_latest_of_each_lane() {
-    // Lanes 1 and 5 share their path.
-    for stamps in [[(1, 1), (1, 2), (5, 1)], [(0, 1), (1, 1), (5, 1)]] {
-        loom::model(move || {
-            let set = grown();
-            let stamps = stamps.map(|(lane, epoch)| stamp(lane, epoch));
-            let threads = stamps.map(|stamp| {
-                let set = set.clone();
-                thread::spawn(move || set.raise(stamp))
-            });
-            threads
-                .into_iter()
-                .for_each(|thread| thread.join().unwrap());
-            let mut latest = stamps.to_vec();
-            latest.retain(|stamp| !stamps.contains(&stamp.next()));
-            assert_eq!(contents(&set), latest);
-            assert!(
-                stamps
-                    .iter()
-                    .all(|stamp| set.covers(*stamp) && !set.covers(stamp.next().next()))
-            );
+fn lanes_that_race_for_a_node_each_get_one() {
+    loom::model(|| {
+        let set = grown();
+        // Lanes 1 and 5 share their path.
+        let threads = [0, 1, 5].map(|lane| {
+            let set = set.clone();
+            thread::spawn(move || set.raise(stamp(lane, 1)))
         });
-    }
+        threads
+            .into_iter()
+            .for_each(|thread| thread.join().unwrap());
+        set.raise(stamp(5, 2));
+        assert_eq!(contents(&set), [stamp(0, 1), stamp(1, 1), stamp(5, 2)]);
+        assert!(set.covers(stamp(5, 1)) && !set.covers(stamp(1, 2)));
+    });
 }
 
 #[test]
 fn an_earlier_write_stays_visible_while_another_half_is_written() {
     loom::model(|| {
-        let usage = Arc::new(Usage::default());
-        usage.stamp(Mode::Write, stamp(0, 1));
-        usage.stamp(Mode::Write, stamp(3, 1));
+        let set = grown();
+        let earlier = [stamp(0, 1), stamp(1, 1)];
+        earlier.into_iter().for_each(|stamp| set.raise(stamp));
         let writer = thread::spawn({
-            let usage = usage.clone();
-            move || usage.stamp(Mode::Write, stamp(1, 1))
+            let set = set.clone();
+            move || {
+                [1, 2]
+                    .into_iter()
+                    .for_each(|epoch| set.raise(stamp(5, epoch)))
+            }
         });
-        for earlier in [stamp(0, 1), stamp(3, 1)] {
-            assert!(!usage.all(Mode::Read, |stamp| stamp != earlier));
-        }
+        assert_eq!(contents(&set)[..2], earlier);
         writer.join().unwrap();
     });
 }

@@ -76,10 +76,14 @@ pub(crate) struct StampSet {
 }
 
 impl StampSet {
+    /// Threads may do this at the same time for different lanes only.
     #[inline]
     pub(crate) fn raise(&self, stamp: Stamp) {
-        if self.stamp.get() != stamp {
-            self.insert(stamp);
+        match self.stamp.get() {
+            held if held.0 != EMPTY && held.lane() == stamp.lane() => {
+                self.stamp.set(held.max(stamp))
+            }
+            _ => self.insert(stamp),
         }
     }
 
@@ -98,7 +102,7 @@ impl StampSet {
                 }
             }
             if Stamp(held).lane() == stamp.lane() {
-                return node.stamp.raise(stamp);
+                return node.stamp.set(Stamp(held).max(stamp));
             }
             node = &node.children.get_or_init(Box::default)[path % FAN_OUT];
             path /= FAN_OUT;
@@ -106,6 +110,7 @@ impl StampSet {
     }
 
     /// Whether the set has this stamp, or a later one of its lane.
+    #[inline]
     pub(crate) fn covers(&self, stamp: Stamp) -> bool {
         let (mut node, mut path) = (self, usize::from(stamp.lane().0));
         loop {

@@ -1,5 +1,6 @@
 //! Which streams have used a resource, and when.
 
+use super::lane::{Hold, Lane};
 use super::stamp::{Stamp, StampSet};
 use crate::error::Result;
 
@@ -41,17 +42,22 @@ impl Usage {
         result
     }
 
-    /// Notes work that has been ordered after everything that [`Self::all`] visits.
-    #[inline]
-    pub(crate) fn stamp(&self, mode: Mode, stamp: Stamp) {
-        match mode {
-            Mode::Read => self.reads.raise(stamp),
-            Mode::Write => self.writes.raise(stamp),
+    /// Notes the work just queued on `lane`, which follows everything that [`Self::all`] visits.
+    /// Takes the lane's `hold` only if a stamp must change that another thread could be changing too.
+    #[inline(always)]
+    pub(crate) fn stamp<'a>(&self, mode: Mode, lane: &'a Lane, hold: &mut Option<Hold<'a>>) {
+        let stamps = match mode {
+            Mode::Read => &self.reads,
+            Mode::Write => &self.writes,
             // Whoever follows this write follows all the rest.
             Mode::WriteAlone => {
                 self.reads.reset(None);
-                self.writes.reset(Some(stamp));
+                return self.writes.reset(Some(lane.now()));
             }
+        };
+        if !stamps.covers(lane.now()) {
+            hold.get_or_insert_with(|| lane.hold());
+            stamps.raise(lane.now());
         }
     }
 
@@ -61,7 +67,7 @@ impl Usage {
         self.writes.reset(None);
     }
 
-    /// Takes on the stamps of `other` that `keep` accepts, as writes.
+    /// Takes on the stamps of `other` that `keep` accepts, as writes. No other thread may be adding any.
     pub(crate) fn inherit(&self, other: &Self, keep: impl Fn(Stamp) -> bool) {
         other.all(Mode::Write, |stamp| {
             if keep(stamp) {

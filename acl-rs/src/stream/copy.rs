@@ -84,7 +84,7 @@ impl Stream<'_> {
     #[inline]
     fn copy_on_device(&self, source: Access<'_>, target: Access<'_>) -> Result<()> {
         if is_aligned(source, target) {
-            self.transfer(source, target, ON_DEVICE, || ())
+            self.transfer(source, target, ON_DEVICE)
         } else {
             self.bounce(source, target)
         }
@@ -94,8 +94,7 @@ impl Stream<'_> {
     fn copy_pinned(&self, source: Access<'_>, target: Access<'_>, kind: Kind) -> Result<()> {
         // A replay could not be kept from a slice that the host is holding.
         self.running_lane("a copy of a host buffer")?;
-        self.transfer(source, target, kind, || self.mark())
-            .map(drop)
+        self.transfer(source, target, kind)
     }
 
     fn copy_on_host<T: Pod>(&self, source: &[u8], target: Output<'_, T>) -> Result<()> {
@@ -131,15 +130,15 @@ impl Stream<'_> {
         unsafe { copy_now(self.core, source, target, kind) }.map_err(|error| self.core.fail(error))
     }
 
-    /// Queues one copy of device or pinned memory, then runs `after` with the context still current.
+    /// Queues one copy of device or pinned memory. The host will want to wait for just this copy
+    /// if its own memory is involved, so that gets an event.
     #[inline(always)]
-    pub(super) fn transfer<R>(
+    pub(super) fn transfer(
         &self,
         source: Access<'_>,
         target: Access<'_>,
         kind: Kind,
-        after: impl FnOnce() -> R,
-    ) -> Result<R> {
+    ) -> Result<()> {
         let queue = |api: &acl_sys::Api, stream| {
             if !is_aligned(source, target) && !runtime::is_recent(api) {
                 return self.copy_in_turn(source, target, kind);
@@ -155,8 +154,7 @@ impl Stream<'_> {
             // Part of it may have been queued, so nobody can say what the target holds.
             queued.map_err(|error| self.core.fail(error))
         };
-        self.submit_then(&[source, target], queue, after)
-            .map(|((), after)| after)
+        self.submit_marked(&[source, target], kind != ON_DEVICE, queue)
     }
 }
 

@@ -26,7 +26,7 @@ use crate::Context;
 use crate::context::Core;
 use crate::error::{Error, ErrorKind, Result, call};
 use crate::graph::Recorder;
-use crate::order::{Lane, RawStream, Stamp};
+use crate::order::{Hold, Lane, RawStream, Stamp};
 use crate::sync::{Deadline, Handle};
 
 /// A queue of work for the device. Calls return once the work is queued.
@@ -278,14 +278,18 @@ impl<'context> Stream<'context> {
 
     /// Records an event after the work so far, so that whoever needs that work need not wait for
     /// more, and gives a stamp for it. The context must be current.
-    #[inline]
     pub(crate) fn mark(&self) -> Stamp {
         let stamp = self.lane.now();
         if self.recorder().is_none() {
-            // Without it a later event serves, and a lasting failure shows when that is recorded.
-            drop(self.lane.mark(self.core.api, &self.core.events, |_| ()));
+            self.mark_held(&mut self.lane.hold());
         }
         stamp
+    }
+
+    #[inline]
+    fn mark_held(&self, hold: &mut Hold<'_>) {
+        // Without this event a later one serves, and a lasting failure shows when that is recorded.
+        drop(hold.mark(self.core.api, &self.core.events));
     }
 
     pub(crate) fn raw(&self) -> Handle {

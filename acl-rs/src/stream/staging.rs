@@ -65,7 +65,6 @@ impl<'context> Stream<'context> {
                 source.part(part.clone()),
                 staged.access(Mode::WriteAlone),
                 TO_HOST,
-                || (),
             )?;
             self.send(&staged, target.part(part))
         })
@@ -86,7 +85,6 @@ impl<'context> Stream<'context> {
                 source.part(part.clone()),
                 staged.access(Mode::WriteAlone),
                 TO_HOST,
-                || self.mark(),
             )?;
             deliver(fetched.replace((part, staged)))?;
         }
@@ -137,7 +135,8 @@ impl<'context> Stream<'context> {
     /// Queues the copy of the start of `staged` to `target`.
     fn send(&self, staged: &HostBuffer<'_, u8>, target: Access<'_>) -> Result<()> {
         let source = staged.access(Mode::Read).part(0..target.bytes);
-        let stamp = self.transfer(source, target, TO_DEVICE, || self.mark())?;
+        let stamp = self.lane.now();
+        self.transfer(source, target, TO_DEVICE)?;
         // A graph keeps its chunks for good.
         if self.recorder().is_none() {
             let (mut in_flight, charge) = (lock(&self.staged), target.bytes.max(LEAST_CHARGE));

@@ -54,18 +54,17 @@ impl<'context> Stream<'context> {
         accesses: &[Access<'_>],
         queue: impl FnOnce(&Api, aclrtStream) -> Result<R>,
     ) -> Result<R> {
-        self.submit_then(accesses, queue, || ())
-            .map(|(result, ())| result)
+        self.submit_marked(accesses, false, queue)
     }
 
-    /// Also runs `after`, once the work is queued and stamped, with the context still current.
+    /// With `mark`, an event is recorded after the work, so that whoever needs it waits for no more.
     #[inline(always)]
-    pub(crate) fn submit_then<R, A>(
+    pub(crate) fn submit_marked<R>(
         &self,
         accesses: &[Access<'_>],
+        mark: bool,
         queue: impl FnOnce(&Api, aclrtStream) -> Result<R>,
-        after: impl FnOnce() -> A,
-    ) -> Result<(R, A)> {
+    ) -> Result<R> {
         let entered = self.core.enter()?;
         let running = self.recorder().is_none();
         let ready = running && accesses.iter().all(|access| self.is_ready(access));
@@ -73,7 +72,7 @@ impl<'context> Stream<'context> {
         // Stamp even after an error: part of the work may be queued.
         let result = queue(entered.api, self.raw.0);
         if running {
-            let now = self.lane.now();
+            let mut hold = None;
             for access in accesses {
                 if let Some(resource) = access.resource {
                     // A graph reaches its buffers without a `&mut`.
@@ -82,11 +81,14 @@ impl<'context> Stream<'context> {
                     } else {
                         access.mode
                     };
-                    resource.usage.stamp(mode, now);
+                    resource.usage.stamp(mode, self.lane, &mut hold);
                 }
             }
+            if mark {
+                self.mark_held(hold.get_or_insert_with(|| self.lane.hold()));
+            }
         }
-        Ok((result?, after()))
+        result
     }
 
     #[inline(always)]
