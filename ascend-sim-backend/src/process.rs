@@ -124,11 +124,7 @@ extern "C" fn at_exit() {
             .into_iter()
             .for_each(|leak| public.world.publish(leak));
     }
-    public.world.timeline.flush();
-    LEASED
-        .read()
-        .values()
-        .for_each(|device| device.world.timeline.flush());
+    worlds().iter().for_each(|world| world.timeline.flush());
 }
 
 /// The world of the public devices. Only calls that have got past [`get`] ask for it.
@@ -148,6 +144,18 @@ pub(crate) fn reserve_ordinals(count: usize) -> i32 {
 /// Whether there has ever been a lease.
 pub(crate) fn has_leased() -> bool {
     NEXT_LEASED_ORDINAL.load(Relaxed) != FIRST_LEASED_ORDINAL
+}
+
+/// The public world and those of the running leases.
+pub(crate) fn worlds() -> Vec<Arc<World>> {
+    let mut worlds: Vec<_> = LEASED
+        .read()
+        .values()
+        .map(|device| device.world.clone())
+        .collect();
+    worlds.dedup_by_key(|world| world.id);
+    worlds.push(public_world());
+    worlds
 }
 
 pub(crate) fn leased_device(ordinal: i32) -> Option<Arc<Device>> {

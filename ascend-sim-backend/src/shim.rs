@@ -116,9 +116,7 @@ fn named_world(function: Function, words: &[u64]) -> Option<Arc<World>> {
         F::aclrtSetCurrentContext | F::aclrtDestroyContext => {
             Context::find(words[0] as _).map(|context| context.device.clone())
         }
-        F::aclrtFree | F::aclrtFreeHost => {
-            memory::find(words[0]).map(|allocation| allocation.device.clone())
-        }
+        F::aclrtFree | F::aclrtFreeHost => return Some(memory::owner(words[0])),
         F::aclrtDestroyEvent
         | F::aclrtSynchronizeEvent
         | F::aclrtSynchronizeEventWithTimeout

@@ -74,8 +74,7 @@ pub(crate) unsafe fn aclrtMallocHost(pointer: *mut *mut c_void, size: usize) -> 
 pub(crate) fn aclrtMemFlush(pointer: *mut c_void, size: usize) -> Result {
     non_null(pointer, "devPtr")?;
     ensure!(size > 0, ACL_ERROR_INVALID_PARAM, "the size is 0");
-    Context::current()?;
-    memory::check_range(pointer as u64, size);
+    memory::check_range(&Context::current()?.device.world, pointer as u64, size);
     Ok(())
 }
 

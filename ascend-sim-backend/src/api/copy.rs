@@ -37,36 +37,44 @@ struct Copy {
     target: u64,
     source: u64,
     count: usize,
-    to: Location,
-    from: Location,
+    to: Location<i32>,
+    from: Location<i32>,
+    /// The devices at the source and at the target, if they are two.
+    peers: Option<(Arc<Device>, Arc<Device>)>,
 }
 
 impl Copy {
-    fn new(target: *const c_void, source: *const c_void, count: usize) -> Self {
+    fn new(
+        world: &World,
+        target: *const c_void,
+        source: *const c_void,
+        count: usize,
+    ) -> Result<Self> {
         let (target, source) = (target as u64, source as u64);
-        Self {
+        let state = world.lock();
+        let (to, from) = (state.ledger.locate(target), state.ledger.locate(source));
+        drop(state);
+        let peers = match (from, to) {
+            (Location::Device(from), Location::Device(to)) if from != to => {
+                Some((Device::by_ordinal(from)?, Device::by_ordinal(to)?))
+            }
+            _ => None,
+        };
+        Ok(Self {
             target,
             source,
             count,
-            to: memory::locate(target),
-            from: memory::locate(source),
-        }
-    }
-
-    /// The two devices of a copy between devices.
-    fn peers(&self) -> Option<(&Arc<Device>, &Arc<Device>)> {
-        match (&self.from, &self.to) {
-            (Location::Device(from), Location::Device(to)) if from.ordinal != to.ordinal => {
-                Some((from, to))
-            }
-            _ => None,
-        }
+            to,
+            from,
+            peers,
+        })
     }
 
     /// Checks what CANN leaves to the driver, or to luck.
     fn check(&self, world: &World) -> Result {
         if let Some((from, to)) = self
-            .peers()
+            .peers
+            .as_ref()
             .filter(|(from, to)| !from.has_peer_access(to) && !to.has_peer_access(from))
         {
             let message = format!(
@@ -102,10 +110,11 @@ impl Copy {
         context.allow_blocking_copy()?;
         context.check_health()?;
         self.check(&context.device.world)?;
-        self.peers()
+        self.peers
+            .as_ref()
             .map_or(Ok(()), |(from, to)| check_link(from, to))?;
         // SAFETY: the caller vouches for the host memory.
-        unsafe { memory::copy_now(self.target, self.source, self.count) }
+        unsafe { memory::copy_now(&context.device.world, self.target, self.source, self.count) }
     }
 
     /// The direction that the copy really has. CANN corrects the label if it knows both ends.
@@ -174,8 +183,8 @@ impl Copy {
             DEVICE_TO_HOST => "aclrtMemcpyAsync to host",
             _ => "aclrtMemcpyAsync to device",
         };
-        let peers = self.peers().map(|(from, to)| (from.clone(), to.clone()));
         let Self {
+            peers,
             target,
             source,
             count,
@@ -219,8 +228,10 @@ pub(crate) unsafe fn aclrtMemcpy(
     if target.cast_const() == source {
         return Ok(());
     }
+    let context = Context::current()?;
+    let copy = Copy::new(&context.device.world, target, source, count)?;
     // SAFETY: the caller vouches for the host memory.
-    unsafe { Copy::new(target, source, count).run_now(&*Context::current()?) }
+    unsafe { copy.run_now(&context) }
 }
 
 pub(crate) unsafe fn aclrtMemcpyAsync(
@@ -238,7 +249,8 @@ pub(crate) unsafe fn aclrtMemcpyAsync(
     let stream = Stream::named(stream)?;
     check_room(count, room)?;
     let context = Context::current()?;
-    let copy = Copy::new(target, source, count);
+    let world = &context.device.world;
+    let copy = Copy::new(world, target, source, count)?;
     let direction = copy.direction(kind)?;
     if direction == HOST_TO_HOST {
         return Err(Error::new(
@@ -250,12 +262,11 @@ pub(crate) unsafe fn aclrtMemcpyAsync(
     if copy.target == copy.source {
         return Ok(());
     }
-    let world = &context.device.world;
-    let either = |test: fn(&Location) -> bool| test(&copy.from) || test(&copy.to);
+    let either = |test: fn(&Location<i32>) -> bool| test(&copy.from) || test(&copy.to);
     if either(|end| matches!(end, Location::Invalid)) {
         [copy.source, copy.target]
             .into_iter()
-            .for_each(|end| memory::check_range(end, count));
+            .for_each(|end| memory::check_range(world, end, count));
         bail!(
             ACL_ERROR_RT_DRV_INTERNAL_ERROR,
             "the copy from {source:p} to {target:p} uses memory that has been freed, or was never allocated"
@@ -298,8 +309,9 @@ pub(crate) unsafe fn aclrtMemset(
     let context = Context::current()?;
     context.allow_blocking_copy()?;
     check_room(count, room)?;
+    context.check_health()?;
     // SAFETY: the caller vouches for the host memory.
-    unsafe { memory::fill_now(target as u64, value as u8, count) }
+    unsafe { memory::fill_now(&context.device.world, target as u64, value as u8, count) }
 }
 
 /// Host memory is filled at once, out of stream order.
@@ -318,9 +330,12 @@ pub(crate) unsafe fn aclrtMemsetAsync(
     check_room(count, room)?;
     let stream = Context::current()?.own(stream)?;
     let target = target as u64;
-    if !matches!(memory::locate(target), Location::Device(_)) {
+    if !matches!(
+        stream.world().lock().ledger.locate(target),
+        Location::Device(_)
+    ) {
         // SAFETY: the caller vouches for the host memory.
-        return unsafe { memory::fill_now(target, value as u8, count) };
+        return unsafe { memory::fill_now(stream.world(), target, value as u8, count) };
     }
     let task = Task::transfer("aclrtMemsetAsync", count, move |run| {
         // SAFETY: the task holds the region, which is `count` bytes long.

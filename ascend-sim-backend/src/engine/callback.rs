@@ -35,7 +35,8 @@ pub(crate) struct Callback {
     blocks: bool,
     thread: u64,
     posted: AtomicBool,
-    returned: OnceLock<Tick>,
+    /// When it returned, and how long it had run.
+    returned: OnceLock<(Tick, Duration)>,
 }
 
 impl Stream {
@@ -233,11 +234,12 @@ impl Locked<'_> {
     ) -> Result<(), Blocker> {
         self.post(callback, lane);
         if callback.blocks {
-            let &returned = callback
+            let &(returned, took) = callback
                 .returned
                 .get()
                 .ok_or(Blocker::Pump(callback.thread))?;
             let order = &mut self.lanes[lane].order;
+            order.timestamp += took;
             (order.host, order.gated) = (order.host.max(returned), order.gated.max(returned));
         }
         Ok(())
@@ -285,11 +287,15 @@ pub(crate) fn process_report(timeout: Option<Duration>) -> Result {
     for (callback, order) in ready {
         state.observe(&order, world.tick());
         state.busy += 1;
+        let started = Instant::now();
         state.unlocked(|| user_code(&*callback.call));
         state.busy -= 1;
         state.activity += 1;
-        callback.returned.get_or_init(|| world.tick());
+        callback
+            .returned
+            .get_or_init(|| (world.tick(), started.elapsed()));
         state.signal();
+        world.woken.notify_all();
     }
     Ok(())
 }

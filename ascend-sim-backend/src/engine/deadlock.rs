@@ -5,7 +5,7 @@
 //! thread that is working or sleeping, as opposed to waiting for another thread.
 
 use std::fs;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::step::Blocker;
 use super::wait::Chain;
@@ -17,6 +17,9 @@ use crate::thread;
 
 /// How many times the usual patience a thread gets that is busy, or sleeps, all along.
 const PATIENCE_WITH_BUSY_THREADS: u32 = 10;
+
+/// A wait whose own time limit is further off than this counts as one without.
+const LONGEST_WAIT_LIMIT: Duration = Duration::from_secs(30);
 
 /// What another thread may yet do, in rising order of hope.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -143,10 +146,11 @@ impl Locked<'_> {
     fn try_last_resorts(&mut self) -> bool {
         let activity = self.activity;
         let mut hope = false;
+        let latest = Instant::now() + LONGEST_WAIT_LIMIT;
         for end in self.ends() {
             self.end_hang(end.lane, Some(Injected::Timeout));
             let lane = &self.lanes[end.lane];
-            hope |= lane.demanded < end.index || lane.blocked_since.is_some();
+            hope |= lane.demanded < end.index || lane.gives_up_at.is_some_and(|time| time < latest);
             self.demand(end);
         }
         hope || self.activity != activity

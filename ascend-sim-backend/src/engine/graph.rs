@@ -114,10 +114,10 @@ impl Model for Graph {
                         .next()
                         .map(|task| state.enqueue_task(target, task, Some(stream.clone()))),
                 ),
-                Node::Wait(record) => drop(state.enqueue(target, |_, _| {
+                Node::Wait(record) => drop(state.enqueue(target, |_| {
                     Step::Wait(Awaited::Mark(Arc::clone(&marks[*record])), None)
                 })),
-                Node::Record => drop(state.enqueue(target, |position, _| {
+                Node::Record => drop(state.enqueue(target, |position| {
                     let (mark, step) = target.mark(position, None, None);
                     marks.push(mark);
                     step

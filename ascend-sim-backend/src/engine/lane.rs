@@ -94,7 +94,8 @@ pub(super) struct Lane {
     pub(super) polled: u64,
     /// Whether it is among the ready or the parked lanes.
     pub(super) scheduled: bool,
-    pub(super) blocked_since: Option<Instant>,
+    /// When the blocked wait at its head reaches its time limit.
+    pub(super) gives_up_at: Option<Instant>,
     pub(super) order: Order,
     pub(super) sightings: Sightings,
     /// The fault that the next synchronize returns, and the step that caused it.
@@ -160,7 +161,7 @@ impl Locked<'_> {
             || discarded
                 .iter()
                 .any(|queued| queued.step.pace() > Pace::Instant);
-        (lane.stream, lane.fault, lane.blocked_since) = (None, None, None);
+        (lane.stream, lane.fault, lane.gives_up_at) = (None, None, None);
         lane.failures.clear();
         lane.done = end.index;
         lane.order.own = Some(end);
@@ -180,6 +181,7 @@ impl Locked<'_> {
         }
         self.observe(&order, now);
         self.signal();
+        self.world.woken.notify_all();
         discarded
     }
 }

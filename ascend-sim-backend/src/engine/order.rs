@@ -5,6 +5,7 @@
 //! streams that it has waited for and the host has not, so clocks stay small however many streams
 //! there are; the rest is one host time, to be looked up in each stream's [`Sightings`].
 
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use crate::prelude::*;
@@ -28,8 +29,11 @@ pub(crate) struct Position {
 #[derive(Clone, Default)]
 pub(crate) struct Order {
     pub(super) own: Option<Position>,
-    /// Positions of other lanes, sorted.
-    others: Option<Arc<[Position]>>,
+    /// Positions of other lanes: many that are shared with other clocks, and a few more.
+    shared: Option<Arc<Shared>>,
+    recent: Option<Arc<[Position]>>,
+    /// The step of its own lane that last added to them.
+    joined_at: u64,
     /// What the host had done and seen by this time comes before.
     pub(crate) host: Tick,
     /// The last time that the stream was let through by host code, which may have written memory.
@@ -40,24 +44,44 @@ pub(crate) struct Order {
     pub(super) timestamp: Duration,
 }
 
+/// Sorted positions, one per lane, that are too many to copy at every wait.
+struct Shared {
+    positions: Vec<Position>,
+    /// When the host had seen them all.
+    seen: OnceLock<Tick>,
+}
+
 impl Order {
-    fn others(&self) -> &[Position] {
-        self.others.as_deref().unwrap_or_default()
+    const MAX_RECENT: usize = 24;
+
+    fn shared(&self) -> &[Position] {
+        self.shared.as_ref().map_or(&[], |shared| &shared.positions)
     }
 
-    pub(super) fn positions(&self) -> impl Iterator<Item = Position> {
-        self.others().iter().copied().chain(self.own)
+    fn recent(&self) -> &[Position] {
+        self.recent.as_deref().unwrap_or_default()
+    }
+
+    /// The positions that are news to a host that sees this point reached `now`.
+    pub(super) fn reveal(&self, now: Tick) -> impl Iterator<Item = Position> {
+        let shared = self
+            .shared
+            .as_ref()
+            .filter(|shared| shared.seen.set(now).is_ok());
+        let shared = shared.map_or(&[][..], |shared| &shared.positions);
+        shared.iter().chain(self.recent()).copied().chain(self.own)
     }
 
     /// Whether `position` comes before by stream order or by waits between streams.
     pub(crate) fn covers(&self, position: Position) -> bool {
         let reaches =
             |known: &Position| known.lane == position.lane && known.index >= position.index;
-        self.own.as_ref().is_some_and(reaches)
-            || self
-                .others()
-                .get(self.others().partition_point(|known| *known < position))
+        let lists = |known: &[Position]| {
+            known
+                .get(known.partition_point(|known| *known < position))
                 .is_some_and(reaches)
+        };
+        self.own.as_ref().is_some_and(reaches) || lists(self.recent()) || lists(self.shared())
     }
 
     /// Adds all that comes before `other`, leaving out what the host had `seen` by a given time.
@@ -66,24 +90,56 @@ impl Order {
         self.gated = self.gated.max(other.gated);
         self.modelled = self.modelled.max(other.modelled);
         self.timestamp = self.timestamp.max(other.timestamp);
+        // When work goes round, what comes back already holds all that this lane knew.
+        if self.own.is_some_and(|own| {
+            other.covers(Position {
+                index: self.joined_at + 1,
+                ..own
+            })
+        }) {
+            (self.shared, self.recent) = (None, None);
+        }
+        self.joined_at = self.own.map_or(0, |own| own.index);
+        let is_news = |shared: &Arc<Shared>| shared.seen.get().is_none_or(|&seen| seen > self.host);
+        let (mine, theirs) = (
+            self.shared.take().filter(is_news),
+            other.shared.clone().filter(is_news),
+        );
         let mut merged: Vec<_> = self
-            .others()
+            .recent()
             .iter()
+            .chain(other.recent())
             .copied()
-            .chain(other.positions())
+            .chain(other.own)
             .collect();
-        // A stable sort merges the sorted runs in linear time.
-        merged.sort();
-        merged.dedup_by(|later, earlier| {
-            later.lane == earlier.lane && {
-                earlier.index = later.index;
-                true
-            }
-        });
-        merged.retain(|&position| {
-            self.own.is_none_or(|own| own.lane != position.lane) && !seen(position, self.host)
-        });
-        self.others = (!merged.is_empty()).then(|| merged.into());
+        if let (Some(mine), Some(theirs)) = (&mine, &theirs)
+            && !Arc::ptr_eq(mine, theirs)
+        {
+            merged.extend(&theirs.positions);
+        }
+        self.shared = mine.or(theirs);
+        let tidy = |positions: &mut Vec<Position>| {
+            // A stable sort merges the sorted runs in linear time.
+            positions.sort();
+            positions.dedup_by(|later, earlier| {
+                let same_lane = later.lane == earlier.lane;
+                if same_lane {
+                    *earlier = *later;
+                }
+                same_lane
+            });
+            positions.retain(|&position| !seen(position, self.host));
+        };
+        tidy(&mut merged);
+        if merged.len() > Self::MAX_RECENT {
+            let mut positions = [self.shared(), &std::mem::take(&mut merged)].concat();
+            tidy(&mut positions);
+            self.shared = Some(Arc::new(Shared {
+                positions,
+                seen: OnceLock::new(),
+            }));
+        }
+        self.recent = (!merged.is_empty()).then(|| merged.into());
     }
 }
 

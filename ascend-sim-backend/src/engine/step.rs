@@ -121,12 +121,13 @@ impl Locked<'_> {
         blocker: Blocker,
     ) -> Result<(), Blocker> {
         let lane = &mut self.lanes[index];
-        let Some(limit) = limit.filter(|&limit| {
-            lane.blocked_since
-                .get_or_insert_with(Instant::now)
-                .elapsed()
-                >= limit
-        }) else {
+        let is_over = |limit: &Duration| {
+            *lane
+                .gives_up_at
+                .get_or_insert_with(|| Instant::now() + *limit)
+                <= Instant::now()
+        };
+        let Some(limit) = limit.filter(is_over) else {
             return Err(blocker);
         };
         let error = Error::new(
@@ -226,7 +227,7 @@ impl Locked<'_> {
     fn finish(&mut self, index: usize) {
         let lane = &mut self.lanes[index];
         lane.done += 1;
-        lane.blocked_since = None;
+        lane.gives_up_at = None;
         self.pending -= 1;
         self.activity += 1;
         self.schedule(index);

@@ -110,7 +110,7 @@ impl Stream {
             "{self} is being recorded, and this cannot be"
         );
         let mut state = self.lock_with_room()?;
-        let position = state.enqueue(self, |position, _| make(position));
+        let position = state.enqueue(self, make);
         state.shuffle_some();
         Ok(position)
     }
@@ -174,13 +174,31 @@ impl World {
 }
 
 impl Locked<'_> {
-    /// Appends a step to a live stream, however full it is.
+    /// Appends the step that `make` builds for its position to a live stream, however full it is.
     pub(super) fn enqueue(
         &mut self,
         stream: &Stream,
-        make: impl FnOnce(Position, Tick) -> Step,
+        make: impl FnOnce(Position) -> Step,
     ) -> Position {
-        let tick = self.world.tick();
+        let position = self.next_position(stream);
+        let step = make(position);
+        let sets_latch = matches!(step, Step::Record { latch: Some(_), .. });
+        self.append(stream, self.world.tick(), step);
+        if sets_latch {
+            self.signal();
+        }
+        position
+    }
+
+    fn next_position(&self, stream: &Stream) -> Position {
+        Position {
+            lane: stream.lane,
+            index: self.lanes[stream.lane].submitted + 1,
+        }
+    }
+
+    #[inline]
+    fn append(&mut self, stream: &Stream, tick: Tick, step: Step) {
         let state = &mut **self;
         state.modelled_now += SUBMISSION_TIME;
         state.last_submission = tick;
@@ -188,21 +206,11 @@ impl Locked<'_> {
         state.activity += 1;
         let lane = &mut state.lanes[stream.lane];
         lane.submitted += 1;
-        let position = Position {
-            lane: stream.lane,
-            index: lane.submitted,
-        };
-        let step = make(position, tick);
-        let sets_latch = matches!(step, Step::Record { latch: Some(_), .. });
         lane.queue.push_back(Queued {
             tick,
             modelled: state.modelled_now,
             step,
         });
-        if sets_latch {
-            self.signal();
-        }
-        position
     }
 
     pub(super) fn enqueue_task(
@@ -214,28 +222,31 @@ impl Locked<'_> {
         let Prepared { task, sample, site } = prepared;
         let (world, eager) = (self.world, task.eager);
         self.lanes[stream.lane].tasks += 1;
-        let number = self.lanes[stream.lane].tasks;
-        let position = self.enqueue(stream, |position, tick| {
-            let place = Place {
-                position,
-                stream: stream.id,
-                device: stream.device().ordinal,
-                task: number,
-            };
-            let operation = Operation::new(task.name.clone(), Some(place), tick, site);
-            if world.sanitizer {
-                task.uses
-                    .iter()
-                    .for_each(|declared| memory::declare(world, &operation, declared));
-            }
+        let position = self.next_position(stream);
+        let place = Place {
+            position,
+            stream: stream.id,
+            device: stream.device().ordinal,
+            task: self.lanes[stream.lane].tasks,
+        };
+        let operation = Operation::new(task.name.clone(), Some(place), world.tick(), site);
+        if world.sanitizer {
+            task.uses
+                .iter()
+                .for_each(|declared| self.declare(&operation, declared));
+        }
+        let (tick, injected) = (operation.tick, world.faults.on_task(task.unit));
+        self.append(
+            stream,
+            tick,
             Step::Job(Job {
-                injected: world.faults.on_task(task.unit),
                 task,
                 operation,
+                injected,
                 sample,
                 replayed_on,
-            })
-        });
+            }),
+        );
         if eager {
             self.demand(position);
         }

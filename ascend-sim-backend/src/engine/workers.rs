@@ -162,7 +162,7 @@ impl Locked<'_> {
             // Waits with a time limit have to be looked at again.
             ready.extend(
                 parked
-                    .extract_if(.., |&mut (lane, _)| lanes[lane].blocked_since.is_some())
+                    .extract_if(.., |&mut (lane, _)| lanes[lane].gives_up_at.is_some())
                     .map(|(lane, _)| lane),
             );
             let needed = !ready.is_empty() || !workers.stalls.is_empty();

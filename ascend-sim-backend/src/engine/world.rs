@@ -143,7 +143,7 @@ impl World {
     pub(crate) fn end(&self) {
         self.ended.store(true, Relaxed);
         self.extensions.clear();
-        self.lock().ledger.clear();
+        self.lock().ledger = Ledger::default();
         self.work.notify_all();
         self.timeline.flush();
     }
@@ -243,7 +243,7 @@ impl State {
 
     /// Notes that the host has seen `order` complete.
     pub(super) fn observe(&mut self, order: &Order, now: Tick) {
-        for Position { lane, index } in order.positions() {
+        for Position { lane, index } in order.reveal(now) {
             if self.lanes[lane].sightings.is_full() {
                 let oldest = self.oldest_pending(now);
                 self.lanes[lane].sightings.shorten(oldest);

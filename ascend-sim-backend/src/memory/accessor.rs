@@ -5,12 +5,13 @@ use std::ptr::NonNull;
 
 use smallvec::SmallVec;
 
-use super::allocation::{Contents, Violation};
+use super::allocation::{Allocation, Space, Violation};
 use super::backing::{Backing, POISON};
+use super::ledger::is_device_address;
+use super::source::{self, SourceSample};
 use super::strided::Footprint;
-use super::{Allocation, Space, directory};
 use crate::prelude::*;
-use crate::sanitizer::{Checksum, Conflict, Operation};
+use crate::sanitizer::{Checksum, Operation};
 
 /// What an operation does with some bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,76 +35,34 @@ impl Access {
     }
 }
 
-/// What an access does about bytes that were never written.
-#[derive(Clone, Copy, PartialEq)]
-enum Unwritten {
-    Overwrite,
-    Poison,
-    Report,
-    /// A copy within device memory, whose target inherits the state.
-    Carry,
-}
-
-/// The checksum of an upload's pinned source, taken when the upload was submitted.
-#[derive(Clone, Copy)]
-pub(crate) struct SourceSample {
-    checksum: u64,
-    taken: Tick,
-}
-
-impl SourceSample {
-    pub(crate) fn take(world: &World, address: u64, len: usize) -> Option<Self> {
-        let taken = world.now();
-        let allocation =
-            directory::find(address).filter(|allocation| allocation.space == Space::Pinned)?;
+impl State {
+    /// Checks, at its submission, an access that `operation` will make.
+    pub(crate) fn declare(&self, operation: &Arc<Operation>, declared: &Use) {
+        let Use {
+            address,
+            len,
+            access,
+        } = *declared;
+        let Some(allocation) = self.ledger.find(address) else {
+            return;
+        };
+        allocation.contents.borrow_mut().users.add(operation);
         let offset = allocation.offset_of(address);
-        let backing = allocation
-            .contents
-            .lock()
-            .backing
-            .clone()
-            .filter(|_| len <= allocation.reserved - offset)?;
-        // SAFETY: the range is within the backing, which is held.
-        let bytes = unsafe { std::slice::from_raw_parts(backing.at(offset).as_ptr(), len) };
-        Some(Self {
-            checksum: Checksum::of(bytes),
-            taken,
-        })
-    }
-}
-
-/// Checks, at its submission, an access that `operation` will make.
-pub(crate) fn declare(world: &World, operation: &Arc<Operation>, declared: &Use) {
-    let Some(allocation) = directory::find(declared.address)
-        .filter(|allocation| allocation.device.world.id == world.id)
-    else {
-        return;
-    };
-    let contents = &mut *allocation.contents.lock();
-    if !allocation.is_freed() {
-        contents.users.add(operation);
-    }
-    if let Some(access) = declared.access
-        && let Err(violation) = allocation.judge(
-            contents,
-            operation,
-            access.verb(),
-            allocation.offset_of(declared.address),
-            declared.len,
-        )
-        && operation.first_report(violation.kind)
-    {
-        world.report(violation.kind, violation.message);
+        if let Some(Err(violation)) =
+            access.map(|access| allocation.judge(operation, access.verb(), offset, len))
+        {
+            violation.report(&allocation.device.world, operation);
+        }
     }
 }
 
 /// Bytes that an access has reached.
-struct Reached {
-    allocation: Arc<Allocation>,
+struct Reached<'a> {
+    allocation: &'a Allocation,
     offset: usize,
     bytes: NonNull<[u8]>,
-    /// The offsets in the allocation that were never written.
-    gaps: Vec<Range<usize>>,
+    /// The never-written offsets in the allocation whose state a copy has to carry along.
+    carried: Vec<Range<usize>>,
 }
 
 /// One operation's way to memory. Every region that it hands out is valid while it lives.
@@ -120,6 +79,23 @@ pub(crate) struct Accessor<'a> {
 struct Held {
     backings: SmallVec<[Arc<Backing>; 4]>,
     bytes: usize,
+}
+
+impl Held {
+    fn hold(&mut self, backing: &Arc<Backing>, range: Range<usize>) -> NonNull<[u8]> {
+        const RECENT: usize = 16;
+        if !self
+            .backings
+            .iter()
+            .rev()
+            .take(RECENT)
+            .any(|held| Arc::ptr_eq(held, backing))
+        {
+            self.backings.push(backing.clone());
+        }
+        self.bytes = self.bytes.saturating_add(range.len());
+        backing.region(range)
+    }
 }
 
 impl<'a> Accessor<'a> {
@@ -186,13 +162,16 @@ impl<'a> Accessor<'a> {
                 0,
             ));
         }
-        let unwritten = match access {
-            Access::Write => Unwritten::Overwrite,
-            Access::WriteSome => Unwritten::Poison,
-            Access::Read | Access::Update => Unwritten::Report,
-        };
+        let state = self.world.lock();
         Ok(self
-            .reach(&self.world.lock(), access, unwritten, address, footprint)?
+            .reach(
+                &state,
+                &mut self.held.lock(),
+                access,
+                false,
+                address,
+                footprint,
+            )?
             .bytes)
     }
 
@@ -203,153 +182,106 @@ impl<'a> Accessor<'a> {
 
     /// Checks a range without touching it, and returns the bytes from its start to its buffer's end.
     pub(super) fn check(&self, address: u64, len: usize) -> Result<usize> {
-        let allocation = self.find(address)?;
-        let contents = &mut *allocation.contents.lock();
+        let state = self.world.lock();
+        let allocation = self.find(&state, address)?;
         let offset = allocation.offset_of(address);
-        if let Err(violation) = allocation.judge(contents, self.operation, "uses", offset, len) {
-            self.refuse(violation)?;
-        }
-        let end = contents
-            .blocks
-            .find(offset, self.operation.tick)
-            .map_or(allocation.size, |block| block.range.end);
-        Ok(end.saturating_sub(offset))
+        allocation
+            .judge(self.operation, "uses", offset, len)
+            .or_else(|violation| self.refuse(violation))?;
+        Ok(allocation
+            .block_at(offset, self.operation.tick)
+            .end
+            .saturating_sub(offset))
     }
 
-    /// Copies between two ranges, which may overlap.
+    /// Copies between two ranges, which may overlap. Within device memory, bytes that were never
+    /// written stay so.
     pub(crate) fn copy(&self, target: u64, source: u64, len: usize) -> Result {
         if len == 0 {
             return Ok(());
         }
         let footprint = Footprint::dense(len);
-        let unwritten = if directory::is_device_address(target) {
-            Unwritten::Carry
-        } else {
-            Unwritten::Report
-        };
-        let state = self.world.lock();
-        let from = self.reach(&state, Access::Read, unwritten, source, &footprint)?;
-        let to = self.reach(
+        let (state, mut held) = (self.world.lock(), self.held.lock());
+        let from = self.reach(
             &state,
-            Access::Write,
-            Unwritten::Overwrite,
-            target,
+            &mut held,
+            Access::Read,
+            is_device_address(target),
+            source,
             &footprint,
         )?;
-        if unwritten == Unwritten::Carry
-            && !from.gaps.is_empty()
-            && let Some(block) = to
+        let to = self.reach(&state, &mut held, Access::Write, false, target, &footprint)?;
+        for gap in &from.carried {
+            let shift = |offset| offset - from.offset + to.offset;
+            if let Some(block) = to
                 .allocation
                 .contents
-                .lock()
+                .borrow_mut()
                 .blocks
                 .find(to.offset, self.operation.tick)
-        {
-            let shift = |offset| offset - from.offset + to.offset;
-            from.gaps
-                .iter()
-                .for_each(|gap| block.written.remove(shift(gap.start)..shift(gap.end)));
+            {
+                block.written.remove(shift(gap.start)..shift(gap.end));
+            }
         }
-        let sample = self.sample.filter(|sample| {
-            to.allocation.space == Space::Device && self.is_sole_suspect(&state, &from, sample)
-        });
-        drop(state);
-        let (source, mut target) = (from.bytes, to.bytes);
+        let binds = |sample: &SourceSample| {
+            sample.still_binds(
+                &state,
+                self.operation,
+                from.allocation,
+                from.offset..from.offset + len,
+            )
+        };
+        let sample = self
+            .sample
+            .filter(|_| to.allocation.space == Space::Device)
+            .filter(binds);
+        let (from, mut to) = (from.bytes, to.bytes);
+        drop((held, state));
         let Some(sample) = sample else {
             // SAFETY: both regions are held and `len` bytes long.
-            unsafe { source.cast::<u8>().copy_to(target.cast(), len) };
+            unsafe { from.cast::<u8>().copy_to(to.cast(), len) };
             return Ok(());
         };
         // SAFETY: both regions are held, and one is pinned and the other device memory.
-        let checksum = unsafe { Checksum::of_copy(source.as_ref(), target.as_mut()) };
+        let checksum = unsafe { Checksum::of_copy(from.as_ref(), to.as_mut()) };
         if checksum != sample.checksum {
-            self.report_changed_source(&from);
+            source::report_change(self.world, self.operation, source, len);
         }
         Ok(())
     }
 
-    /// Whether only an unordered host write can have changed the source since it was sampled.
-    fn is_sole_suspect(&self, state: &State, source: &Reached, sample: &SourceSample) -> bool {
-        let range = source.offset..source.offset + source.bytes.len();
-        !source.allocation.is_freed()
-            && state
-                .order_of(self.operation)
-                .is_some_and(|order| order.gated <= sample.taken)
-            && !source
-                .allocation
-                .contents
-                .lock()
-                .shadow
-                .written_since(range, sample.taken)
-    }
-
-    #[cold]
-    fn report_changed_source(&self, source: &Reached) {
-        let operation = self.operation;
-        let range = source.offset..source.offset + source.bytes.len();
-        let bytes = source.allocation.describe_bytes(
-            &mut source.allocation.contents.lock(),
-            &range,
-            operation.tick,
-        );
-        let stream = operation.place.map_or(0, |place| place.stream);
-        self.report(Kind::SourceChanged, format!(
-            "source changed in flight: the host wrote to {bytes}\nread by {operation}, which was still queued{}\n\
-             missing wait: synchronize stream {stream}, or an event recorded after the copy, before writing the source again",
-            operation.site
-        ));
-    }
-
-    fn report(&self, kind: Kind, message: String) {
-        if self.operation.first_report(kind) {
-            self.world.report(kind, message);
-        }
-    }
-
     /// Reports a violation, and fails unless hardware would let it pass.
     #[cold]
-    fn refuse(
-        &self,
-        Violation {
-            kind,
-            message,
-            reachable,
-            culprit,
-        }: Violation,
-    ) -> Result {
-        let summary = message.lines().next().unwrap_or_default().to_owned();
-        if culprit
-            .as_ref()
-            .unwrap_or(self.operation)
-            .first_report(kind)
-        {
-            self.world.report(kind, message);
-        }
-        let unit = self.runner.map(|(_, unit)| unit);
-        if reachable
-            && !(kind == Kind::Overrun
-                && self.world.sanitizer
-                && unit.is_some_and(Unit::runs_kernels))
-        {
-            return Ok(());
-        }
-        Err(Error::new(
-            unit.map_or(ACL_ERROR_RT_DRV_INTERNAL_ERROR, Unit::fault_code),
-            summary,
-        ))
+    fn refuse(&self, violation: Violation) -> Result {
+        let is_kernel = self.runner.is_some_and(|(_, unit)| unit.runs_kernels());
+        let passes = violation.reachable
+            && !(violation.kind == Kind::Overrun && is_kernel && self.world.sanitizer);
+        let error = self.fail(violation);
+        if passes { Ok(()) } else { Err(error) }
+    }
+
+    fn fail(&self, violation: Violation) -> Error {
+        let code = self
+            .runner
+            .map_or(ACL_ERROR_RT_DRV_INTERNAL_ERROR, |(_, unit)| {
+                unit.fault_code()
+            });
+        let error = Error::new(code, violation.message.lines().next().unwrap_or_default());
+        violation.report(self.world, self.operation);
+        error
     }
 
     /// The allocation at `address`, if this operation's device can reach it.
-    fn find(&self, address: u64) -> Result<Arc<Allocation>> {
-        let (kind, problem) = match directory::find(address) {
-            Some(allocation) if self.can_reach(&allocation) => return Ok(allocation),
+    fn find<'s>(&self, state: &'s State, address: u64) -> Result<&'s Allocation> {
+        let (kind, problem) = match state.ledger.find(address) {
+            Some(allocation) if self.can_reach(allocation) => return Ok(allocation),
             Some(allocation) => (
                 Kind::Misuse,
                 format!("{allocation}, to which its device has no peer access"),
             ),
-            None if directory::is_device_address(address) => (
+            None if is_device_address(address) => (
                 Kind::UseAfterFree,
-                format!("{address:#x}, which was freed long ago or never allocated"),
+                format!("{address:#x}, which was freed long ago or never allocated here"),
             ),
             None => (
                 Kind::Overrun,
@@ -357,223 +289,72 @@ impl<'a> Accessor<'a> {
             ),
         };
         let message = format!("{} uses {problem}{}", self.operation, self.operation.site);
-        self.refuse(Violation {
-            kind,
-            message,
-            reachable: false,
-            culprit: None,
-        })?;
-        unreachable!("an unreachable address is refused")
+        Err(self.fail(Violation::new(kind, message, false)))
     }
 
     fn can_reach(&self, allocation: &Allocation) -> bool {
         let owner = &*allocation.device;
-        owner.world.id == self.world.id
-            && self.runner.is_none_or(|(device, unit)| {
-                !unit.runs_kernels()
-                    || allocation.space == Space::Pinned
-                    || device.ordinal == owner.ordinal
-                    || device.has_peer_access(owner)
-            })
+        self.runner.is_none_or(|(device, unit)| {
+            !unit.runs_kernels()
+                || allocation.space == Space::Pinned
+                || device.ordinal == owner.ordinal
+                || device.has_peer_access(owner)
+        })
     }
 
-    fn reach(
+    /// Makes an access. If it `carries`, reading bytes that were never written is left to the caller.
+    fn reach<'s>(
         &self,
-        state: &State,
+        state: &'s State,
+        held: &mut Held,
         access: Access,
-        unwritten: Unwritten,
+        carries: bool,
         address: u64,
         footprint: &Footprint,
-    ) -> Result<Reached> {
-        let allocation = self.find(address)?;
+    ) -> Result<Reached<'s>> {
+        let (operation, allocation) = (self.operation, self.find(state, address)?);
         let offset = allocation.offset_of(address);
-        let mut contents = allocation.contents.lock();
-        let mut gaps = Vec::new();
-        match allocation.judge(
-            &mut contents,
-            self.operation,
-            access.verb(),
-            offset,
-            footprint.span,
-        ) {
+        match allocation.judge(operation, access.verb(), offset, footprint.span) {
             Err(violation) => self.refuse(violation)?,
             Ok(()) if self.world.sanitizer => {
-                self.check_races(state, &allocation, &mut contents, access, offset, footprint)
+                allocation.check_races(state, operation, access.writes(), offset, footprint)
             }
             Ok(()) => {}
         }
-        let mut excused = false;
-        if allocation.space == Space::Device
-            && !allocation.is_freed()
-            && let Some(block) = contents.blocks.find(offset, self.operation.tick)
-        {
-            // Work that failed may have been meant to write these bytes.
-            excused = block.acquired < state.last_failure;
-            footprint.for_each_run(offset, |run| {
-                if unwritten != Unwritten::Overwrite {
-                    block.written.gaps(
-                        run.start..run.end.min(block.range.end).max(run.start),
-                        &mut gaps,
-                    );
-                }
-                if access.writes() {
-                    block.written.insert(run);
-                }
-            });
-        }
-        let Some(backing) = contents
-            .backing
-            .clone()
-            .or_else(|| Backing::poisoned(allocation.reserved).map(Arc::new))
-        else {
-            bail!(
-                ACL_ERROR_RT_MEMORY_ALLOCATION,
-                "the host has no memory to stand in for {allocation}"
-            );
-        };
+        let (mut gaps, acquired) =
+            allocation.note_written(access, offset, footprint, operation.tick);
+        // Work that failed may have been meant to write these bytes.
+        let excused = acquired < state.last_failure;
+        let uses_gaps = matches!(access, Access::Read | Access::Update) && !carries;
         if let Some(gap) = gaps
             .first()
-            .filter(|_| unwritten == Unwritten::Report && !excused && self.world.sanitizer)
+            .filter(|_| uses_gaps && !excused && self.world.sanitizer)
         {
-            self.report_unwritten(state, &allocation, &mut contents, gap);
+            allocation.report_unwritten(state, operation, gap);
         }
-        if unwritten != Unwritten::Carry || excused {
-            for gap in gaps.drain(..) {
-                // SAFETY: the gap is within the backing, and holds nothing that was written.
-                unsafe { backing.at(gap.start).write_bytes(POISON, gap.len()) };
+        let contents = allocation.contents.borrow();
+        let stand_in;
+        let backing = match &contents.backing {
+            Some(backing) => backing,
+            None => {
+                stand_in = Backing::poisoned(allocation.reserved).map(Arc::new);
+                stand_in.as_ref().ok_or_else(|| {
+                    Error::new(ACL_ERROR_RT_MEMORY_ALLOCATION, "the host is out of memory")
+                })?
+            }
+        };
+        if !carries || excused {
+            for gap in gaps.drain(..).map(|gap| backing.region(gap)) {
+                // SAFETY: the region is within the backing, and holds nothing that was written.
+                unsafe { gap.cast::<u8>().write_bytes(POISON, gap.len()) };
             }
         }
-        drop(contents);
-        let bytes = NonNull::slice_from_raw_parts(backing.at(offset), footprint.span);
-        let mut held = self.held.lock();
-        held.bytes = held.bytes.saturating_add(footprint.span);
-        if !held
-            .backings
-            .iter()
-            .rev()
-            .take(16)
-            .any(|held| Arc::ptr_eq(held, &backing))
-        {
-            held.backings.push(backing);
-        }
+        let bytes = held.hold(backing, offset..offset + footprint.span);
         Ok(Reached {
             allocation,
             offset,
             bytes,
-            gaps,
+            carried: gaps,
         })
-    }
-
-    fn check_races(
-        &self,
-        state: &State,
-        allocation: &Allocation,
-        contents: &mut Contents,
-        access: Access,
-        offset: usize,
-        footprint: &Footprint,
-    ) {
-        let operation = self.operation;
-        let now = self.world.tick();
-        let order = state.order_of(operation);
-        let ordered = |other: &Operation| match order {
-            Some(order) => {
-                other
-                    .place
-                    .is_some_and(|place| order.covers(place.position))
-                    || state.host_has_seen(other, order.host)
-            }
-            None => state.host_has_seen(other, now),
-        };
-        let mut first = None;
-        footprint.for_each_run(offset, |run| {
-            let conflict = contents
-                .shadow
-                .access(run, operation, access.writes(), now, ordered);
-            first = first.take().or(conflict);
-        });
-        contents.users.add(operation);
-        if let Some(conflict) = first {
-            self.report_race(allocation, contents, access, conflict);
-        }
-        if contents.shadow.wants_pruning() {
-            let oldest = state.oldest_pending(now);
-            contents
-                .shadow
-                .prune(|operation| state.host_has_seen(operation, oldest));
-        }
-    }
-
-    #[cold]
-    fn report_race(
-        &self,
-        allocation: &Allocation,
-        contents: &mut Contents,
-        access: Access,
-        conflict: Conflict,
-    ) {
-        let mut pair = [
-            (&*conflict.other, conflict.other_writes),
-            (&**self.operation, access.writes()),
-        ];
-        pair.sort_by_key(|(operation, _)| operation.tick);
-        let [(first, first_access), (second, second_access)] =
-            pair.map(|(operation, writes)| (operation, if writes { "write" } else { "read" }));
-        // The later of the two is the one that lacks a wait.
-        if second.first_report(Kind::Race) {
-            let bytes = allocation.describe_bytes(contents, &conflict.range, second.tick);
-            self.world.report(Kind::Race, format!(
-                "{second_access} after {first_access} on {bytes}\n{first_access} by {first}{}\n{second_access} by {second}{}\n{}",
-                first.site,
-                second.site,
-                first.missing_wait(second)
-            ));
-        }
-    }
-
-    /// Bytes are often unwritten only because the task that writes them has not been waited for.
-    #[cold]
-    fn report_unwritten(
-        &self,
-        state: &State,
-        allocation: &Allocation,
-        contents: &mut Contents,
-        gap: &Range<usize>,
-    ) {
-        let operation = self.operation;
-        let block = contents
-            .blocks
-            .find(gap.start, operation.tick)
-            .map_or(gap.clone(), |block| block.range.clone());
-        let may_write = |declared: &Use| {
-            let start = allocation.offset_of(declared.address);
-            match declared.access {
-                Some(access) => {
-                    access.writes()
-                        && start < gap.end
-                        && gap.start < start.saturating_add(declared.len)
-                }
-                None => block.contains(&start),
-            }
-        };
-        match state.queued_before(operation, may_write) {
-            Some(other) => self.report_race(
-                allocation,
-                contents,
-                Access::Read,
-                Conflict {
-                    other,
-                    other_writes: true,
-                    range: gap.clone(),
-                },
-            ),
-            None => {
-                let bytes = allocation.describe_bytes(contents, gap, operation.tick);
-                self.report(Kind::Uninitialized, format!(
-                    "{operation} reads {bytes}, which were never written{}\nfix: fresh device memory is not zero, so write or fill it first",
-                    operation.site
-                ));
-            }
-        }
     }
 }

@@ -1,11 +1,12 @@
 //! One allocation, and the verdict on an access to it.
 
+use std::cell::{OnceCell, RefCell};
 use std::fmt::{self, Display};
 use std::ops::Range;
-use std::sync::OnceLock;
 
 use super::backing::Backing;
-use super::blocks::Blocks;
+use super::blocks::{Block, Blocks};
+use super::strided::Footprint;
 use crate::prelude::*;
 use crate::sanitizer::{CallSite, Operation, Shadow, Users};
 
@@ -15,21 +16,21 @@ pub(crate) enum Space {
     Pinned,
 }
 
-pub(crate) struct Allocation {
-    pub(crate) address: u64,
+/// It lives in its world's state, so whoever sees it holds the world's lock.
+pub(super) struct Allocation {
+    pub(super) address: u64,
     /// The bytes asked for.
     pub(super) size: usize,
     /// The bytes taken, padding included.
     pub(super) reserved: usize,
-    pub(crate) space: Space,
-    pub(crate) device: Arc<Device>,
+    pub(super) space: Space,
+    pub(super) device: Arc<Device>,
     /// What it holds, if the runtime made it for itself.
     pub(super) purpose: Option<&'static str>,
     pub(super) site: CallSite,
     /// The call that freed it, or that closed its device.
-    pub(super) freed_by: OnceLock<Arc<Operation>>,
-    /// Locked after the world's state.
-    pub(super) contents: Mutex<Contents>,
+    pub(super) freed_by: OnceCell<Arc<Operation>>,
+    pub(super) contents: RefCell<Contents>,
 }
 
 pub(super) struct Contents {
@@ -41,6 +42,17 @@ pub(super) struct Contents {
     pub(super) users: Users,
 }
 
+impl Contents {
+    pub(super) fn new(backing: Option<Arc<Backing>>, size: usize, now: Tick) -> Self {
+        Self {
+            backing,
+            blocks: Blocks::new(Block::new(0..size, now)),
+            shadow: Shadow::default(),
+            users: Users::default(),
+        }
+    }
+}
+
 /// Why an access is not allowed.
 pub(super) struct Violation {
     pub(super) kind: Kind,
@@ -48,7 +60,29 @@ pub(super) struct Violation {
     /// Whether the bytes are there all the same, so that hardware would not notice.
     pub(super) reachable: bool,
     /// The operation at fault, if it is not the one that makes the access.
-    pub(super) culprit: Option<Arc<Operation>>,
+    culprit: Option<Arc<Operation>>,
+}
+
+impl Violation {
+    pub(super) fn new(kind: Kind, message: String, reachable: bool) -> Self {
+        Self {
+            kind,
+            message,
+            reachable,
+            culprit: None,
+        }
+    }
+
+    pub(super) fn report(self, world: &World, operation: &Operation) {
+        if self
+            .culprit
+            .as_deref()
+            .unwrap_or(operation)
+            .first_report(self.kind)
+        {
+            world.report(self.kind, self.message);
+        }
+    }
 }
 
 impl Allocation {
@@ -61,8 +95,17 @@ impl Allocation {
         address.wrapping_sub(self.address) as usize
     }
 
+    /// The block that held `offset` at `tick`, or else the whole allocation.
+    pub(super) fn block_at(&self, offset: usize, tick: Tick) -> Range<usize> {
+        self.contents
+            .borrow_mut()
+            .blocks
+            .find(offset, tick)
+            .map_or(0..self.size, |block| block.range.clone())
+    }
+
     /// Names a pool's block, or the whole allocation.
-    pub(super) fn describe(&self, block: &Range<usize>) -> String {
+    fn describe(&self, block: &Range<usize>) -> String {
         if *block == (0..self.size) {
             return self.to_string();
         }
@@ -74,16 +117,8 @@ impl Allocation {
     }
 
     /// Names some bytes, counted from the start of the block that held them at `tick`.
-    pub(super) fn describe_bytes(
-        &self,
-        contents: &mut Contents,
-        bytes: &Range<usize>,
-        tick: Tick,
-    ) -> String {
-        let block = contents
-            .blocks
-            .find(bytes.start, tick)
-            .map_or(0..self.size, |block| block.range.clone());
+    pub(super) fn describe_bytes(&self, bytes: &Range<usize>, tick: Tick) -> String {
+        let block = self.block_at(bytes.start, tick);
         format!(
             "bytes {}..{} of {}",
             bytes.start - block.start,
@@ -92,67 +127,96 @@ impl Allocation {
         )
     }
 
+    /// Notes what an access writes. Returns the never-written ranges that it may read, and since
+    /// when their block has been in use. The host's writes are invisible, so pinned memory has none.
+    pub(super) fn note_written(
+        &self,
+        access: Access,
+        offset: usize,
+        footprint: &Footprint,
+        tick: Tick,
+    ) -> (Vec<Range<usize>>, Tick) {
+        let mut gaps = Vec::new();
+        let mut contents = self.contents.borrow_mut();
+        let block = (self.space == Space::Device && !self.is_freed())
+            .then(|| contents.blocks.find(offset, tick));
+        let Some(Some(block)) = block else {
+            return (gaps, tick);
+        };
+        footprint.for_each_run(offset, |run| {
+            if access != Access::Write {
+                block.written.gaps(
+                    run.start..block.range.end.clamp(run.start, run.end),
+                    &mut gaps,
+                );
+            }
+            if access.writes() {
+                block.written.insert(run);
+            }
+        });
+        (gaps, block.acquired)
+    }
+
     /// Checks that `operation` may touch `len` bytes at `offset`.
+    #[inline]
     pub(super) fn judge(
         &self,
-        contents: &mut Contents,
         operation: &Operation,
         verb: &str,
         offset: usize,
         len: usize,
     ) -> Result<(), Violation> {
-        let block = contents.blocks.find(offset, operation.tick);
-        if !self.is_freed() && block.is_some_and(|block| len <= block.range.end - offset) {
+        let fits = |block: &mut Block| len <= block.range.end - offset;
+        if !self.is_freed()
+            && self
+                .contents
+                .borrow_mut()
+                .blocks
+                .find(offset, operation.tick)
+                .is_some_and(fits)
+        {
             return Ok(());
         }
-        Err(self.violation(contents, operation, verb, offset, len))
+        Err(self.violation(operation, verb, offset, len))
     }
 
     #[cold]
-    fn violation(
-        &self,
-        contents: &mut Contents,
-        operation: &Operation,
-        verb: &str,
-        offset: usize,
-        len: usize,
-    ) -> Violation {
+    fn violation(&self, operation: &Operation, verb: &str, offset: usize, len: usize) -> Violation {
         let reachable = offset
             .checked_add(len)
             .is_some_and(|end| end <= self.reserved);
         let site = &operation.site;
         if let Some(free) = self.freed_by.get() {
             if free.tick > operation.tick {
-                return Violation {
-                    kind: Kind::UseAfterFree,
-                    message: self.freed_in_use(operation, free),
+                let violation = Violation::new(
+                    Kind::UseAfterFree,
+                    self.freed_in_use(operation, free),
                     reachable,
+                );
+                return Violation {
                     culprit: Some(free.clone()),
+                    ..violation
                 };
             }
             let message = format!(
                 "{operation} {verb} {self}, which {} has released{site}\nreleased by {free}{}",
                 free.name, free.site
             );
-            return Violation {
-                kind: Kind::UseAfterFree,
-                message,
-                reachable: false,
-                culprit: None,
-            };
+            return Violation::new(Kind::UseAfterFree, message, false);
         }
-        let Some(block) = contents.blocks.overrun_from(offset, operation.tick) else {
+        let Some(block) = self
+            .contents
+            .borrow_mut()
+            .blocks
+            .overrun_from(offset, operation.tick)
+        else {
             let message = format!(
                 "{operation} {verb} {len} bytes at {:#x}, in no block that its pool has handed out{site}\n\
-                 the block was released before this was submitted, or never acquired; the pool's memory is {self}",
+                 the block was released before this was submitted, or never acquired\n\
+                 the pool's memory is {self}",
                 self.address.wrapping_add(offset as u64)
             );
-            return Violation {
-                kind: Kind::UseAfterFree,
-                message,
-                reachable,
-                culprit: None,
-            };
+            return Violation::new(Kind::UseAfterFree, message, reachable);
         };
         let start = offset as isize as i128 - block.start as i128;
         let end = start + len as i128;
@@ -164,12 +228,7 @@ impl Allocation {
             "{operation} {verb} bytes {start}..{end} of {}: {excess}{site}",
             self.describe(&block)
         );
-        Violation {
-            kind: Kind::Overrun,
-            message,
-            reachable,
-            culprit: None,
-        }
+        Violation::new(Kind::Overrun, message, reachable)
     }
 
     pub(super) fn freed_in_use(&self, user: &Operation, free: &Operation) -> String {
@@ -182,19 +241,22 @@ impl Allocation {
     }
 
     /// One line for each thing here that has not been given back.
-    pub(super) fn leaks(&self, contents: &Contents) -> Vec<String> {
-        let blocks = self.leaked_blocks(contents);
+    pub(super) fn leaks(&self) -> Vec<String> {
+        let blocks = self.leaked_blocks();
         if !blocks.is_empty() || self.purpose.is_some() {
             return blocks;
         }
         vec![format!("{self} was never freed{}", self.site)]
     }
 
-    pub(super) fn leaked_blocks(&self, contents: &Contents) -> Vec<String> {
-        contents
+    pub(super) fn leaked_blocks(&self) -> Vec<String> {
+        let describe =
+            |block: &Block| format!("{} was never released", self.describe(&block.range));
+        self.contents
+            .borrow()
             .blocks
             .acquired()
-            .map(|block| format!("{} was never released", self.describe(&block.range)))
+            .map(describe)
             .collect()
     }
 }
@@ -202,16 +264,17 @@ impl Allocation {
 impl Display for Allocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { size, address, .. } = self;
-        match self.space {
-            Space::Pinned => write!(f, "the {size}-byte pinned buffer at {address:#x}"),
-            Space::Device => {
-                let what = self.purpose.unwrap_or("buffer");
-                write!(
-                    f,
-                    "the {size}-byte {what} at {address:#x} on device {}",
-                    self.device.ordinal
-                )
-            }
+        let ordinal = self.device.ordinal;
+        match (self.space, self.purpose) {
+            (Space::Pinned, _) => write!(f, "the {size}-byte pinned buffer at {address:#x}"),
+            (_, None) => write!(
+                f,
+                "the {size}-byte buffer at {address:#x} on device {ordinal}"
+            ),
+            (_, Some(what)) => write!(
+                f,
+                "{what} ({size} bytes at {address:#x} on device {ordinal})"
+            ),
         }
     }
 }

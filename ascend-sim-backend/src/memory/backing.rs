@@ -3,6 +3,7 @@
 use std::alloc::{self, Layout};
 use std::fs::File;
 use std::io::Write;
+use std::ops::Range;
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::ptr::{self, NonNull};
 use std::sync::LazyLock;
@@ -90,6 +91,11 @@ impl Backing {
         assert!(offset <= self.len);
         // SAFETY: the offset is within the memory.
         unsafe { self.start.add(offset) }
+    }
+
+    pub(super) fn region(&self, range: Range<usize>) -> NonNull<[u8]> {
+        assert!(range.end <= self.len);
+        NonNull::slice_from_raw_parts(self.at(range.start), range.len())
     }
 
     /// Gives back what RAM it can while keeping the addresses, and returns the bytes still held.

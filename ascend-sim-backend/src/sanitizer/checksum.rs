@@ -4,83 +4,118 @@
 //! it, and a wider change slips through only by a rare accident.
 
 const LANES: usize = 16;
-const STRIPE: usize = LANES * size_of::<u64>();
+type Stripe = [u8; LANES * size_of::<u64>()];
 
 #[derive(Default)]
 pub(crate) struct Checksum {
     sums: [u64; LANES],
-    /// Sums of the sums, which make the position of a word matter.
+    /// Sums of the scrambled sums, which make the position of a word matter.
     weighted: [u64; LANES],
 }
 
 impl Checksum {
     pub(crate) fn of(bytes: &[u8]) -> u64 {
-        let mut checksum = Self::default();
-        checksum.update(bytes);
-        checksum.finish()
+        Self::compute(bytes, None)
     }
 
-    /// Copies `source` to `target` and sums it, reading it from main memory only once.
+    /// Copies `source` to `target` and sums it, reading it only once.
     pub(crate) fn of_copy(source: &[u8], target: &mut [u8]) -> u64 {
-        const CACHED: usize = 128 * STRIPE;
-        let mut checksum = Self::default();
-        for (source, target) in source.chunks(CACHED).zip(target.chunks_mut(CACHED)) {
-            target.copy_from_slice(source);
-            checksum.update(source);
-        }
-        checksum.finish()
+        Self::compute(source, Some(target))
     }
 
-    fn update(&mut self, bytes: &[u8]) {
-        let (stripes, rest) = bytes.as_chunks();
-        self.add(stripes);
-        if !rest.is_empty() {
-            let mut last = [0; STRIPE];
-            last[..rest.len()].copy_from_slice(rest);
-            self.add(&[last]);
-        }
-    }
-
-    fn add(&mut self, stripes: &[[u8; STRIPE]]) {
+    fn compute(source: &[u8], target: Option<&mut [u8]>) -> u64 {
         #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") {
-            #[target_feature(enable = "avx2")]
-            fn add_wide(checksum: &mut Checksum, stripes: &[[u8; STRIPE]]) {
-                checksum.add_stripes(stripes);
+        {
+            macro_rules! use_if_present {
+                ($feature:tt) => {
+                    if is_x86_feature_detected!($feature) {
+                        #[target_feature(enable = $feature)]
+                        fn compute(source: &[u8], target: Option<&mut [u8]>) -> u64 {
+                            Checksum::compute_inline(source, target)
+                        }
+                        // SAFETY: this CPU has the feature.
+                        return unsafe { compute(source, target) };
+                    }
+                };
             }
-            // SAFETY: this CPU has AVX2.
-            return unsafe { add_wide(self, stripes) };
+            use_if_present!("avx512f");
+            use_if_present!("avx2");
         }
-        self.add_stripes(stripes);
+        Self::compute_inline(source, target)
     }
 
     #[inline(always)]
-    fn add_stripes(&mut self, stripes: &[[u8; STRIPE]]) {
-        let Self {
-            mut sums,
-            mut weighted,
-        } = *self;
-        for stripe in stripes {
-            let words: [u64; LANES] = bytemuck::pod_read_unaligned(stripe);
-            // Not an iterator, which would be several times slower in a debug build.
-            let mut lane = 0;
-            while lane < LANES {
-                sums[lane] = sums[lane].wrapping_add(words[lane]);
-                weighted[lane] = weighted[lane].wrapping_add(sums[lane] ^ (sums[lane] >> 29));
-                lane += 1;
+    fn compute_inline(source: &[u8], target: Option<&mut [u8]>) -> u64 {
+        let mut checksum = Self::default();
+        let (stripes, rest) = source.as_chunks();
+        match target.map(|target| target.as_chunks_mut()) {
+            None => {
+                for stripe in stripes {
+                    checksum.add(*stripe);
+                }
+            }
+            Some((targets, target_rest)) => {
+                for (target, &stripe) in targets.iter_mut().zip(stripes) {
+                    *target = stripe;
+                    checksum.add(stripe);
+                }
+                target_rest.copy_from_slice(rest);
             }
         }
-        *self = Self { sums, weighted };
+        let mut last = [0; size_of::<Stripe>()];
+        last[..rest.len()].copy_from_slice(rest);
+        checksum.add(last);
+        checksum.finish()
     }
 
+    #[inline(always)]
+    fn add(&mut self, stripe: Stripe) {
+        let words: [u64; LANES] = bytemuck::cast(stripe);
+        // Not an iterator, which would be several times slower in a debug build.
+        let mut lane = 0;
+        while lane < LANES {
+            let sum = self.sums[lane].wrapping_add(words[lane]);
+            self.sums[lane] = sum;
+            self.weighted[lane] = self.weighted[lane].wrapping_add(sum ^ (sum >> 29));
+            lane += 1;
+        }
+    }
+
+    #[inline(always)]
     fn finish(&self) -> u64 {
-        let words = self.sums.iter().zip(&self.weighted).zip(0..);
-        words.fold(0, |total, ((sum, weighted), lane)| {
-            total.wrapping_add(sum.rotate_left(lane)).wrapping_add(
-                weighted
-                    .wrapping_mul(0x9e37_79b9_7f4a_7c15)
-                    .rotate_left(3 * lane),
-            )
+        const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+        let lanes = self.sums.iter().zip(&self.weighted).zip(0..);
+        lanes.fold(0, |total, ((sum, weighted), lane)| {
+            let weighted = weighted.wrapping_mul(ODD).rotate_left(3 * lane);
+            total
+                .wrapping_add(sum.rotate_left(lane))
+                .wrapping_add(weighted)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Checksum;
+
+    #[test]
+    fn flipped_bits_and_moved_words_show() {
+        let mut bytes: Vec<u8> = (0..700).map(|index| (index / 8) as u8).collect();
+        let (original, mut copy) = (Checksum::of(&bytes), vec![0; 700]);
+        assert_eq!(Checksum::of_copy(&bytes, &mut copy), original);
+        assert_eq!(copy, bytes);
+        for bit in 0..700 * 8 {
+            copy[bit / 8] ^= 1 << (bit % 8);
+            assert_ne!(Checksum::of(&copy), original, "bit {bit}");
+            copy[bit / 8] ^= 1 << (bit % 8);
+        }
+        copy[..512]
+            .iter_mut()
+            .skip(7)
+            .step_by(8)
+            .for_each(|sign| *sign ^= 0x80);
+        assert_ne!(Checksum::of(&copy), original);
+        bytes[..256].rotate_left(128);
+        assert_ne!(Checksum::of(&bytes), original);
     }
 }

@@ -140,7 +140,8 @@ fn a_thread_that_waits_for_its_own_callback_is_a_deadlock() {
 fn a_callback_must_not_free_wait_or_submit() {
     let rig = Rig::new();
     let (queue, memory, context) = (stream(), fresh(64), make!(aclrtGetCurrentContext()));
-    let calls: [(&str, fn(aclrtStream, Pointer) -> aclError); 3] = [
+    type Call = fn(aclrtStream, Pointer) -> aclError;
+    let calls: [(&str, Call); 3] = [
         ("aclrtFree", |_, memory| call!(aclrtFree(memory))),
         ("aclrtSynchronizeStream", |queue, _| {
             call!(aclrtSynchronizeStream(queue))

@@ -243,3 +243,41 @@ fn random_programs_race_exactly_when_a_model_says_so() {
     }
     assert!((50..250).contains(&racy_programs), "{racy_programs}");
 }
+
+/// Many streams that wait for each other make long clocks, which are stored in another way.
+#[test]
+fn order_among_many_streams_agrees_with_a_model() {
+    const STREAMS: usize = 60;
+    const CELLS: usize = 128;
+    for seed in 0..12 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let rig = Rig::with(Lease::builder().schedule(Schedule::Late));
+        let (streams, cells) = ([(); STREAMS].map(|()| stream()), fresh(CELLS));
+        let (mut before, mut seen, mut races) = ([0u128; STREAMS], 0, 0);
+        // Each cell is written twice, some time apart.
+        for round in 0..CELLS + 30 {
+            let mut last = random.usize(..STREAMS);
+            for _ in 0..6 {
+                let next = random.usize(..STREAMS);
+                order(streams[last], streams[next]);
+                before[next] |= before[last];
+                last = next;
+            }
+            if random.u8(..40) == 0 {
+                sync(streams[last]);
+                seen |= before[last];
+            }
+            if round < CELLS {
+                fill(streams[last], at(cells, round), 1, 1);
+                before[last] |= 1 << round;
+            }
+            if let Some(cell) = round.checked_sub(30) {
+                fill(streams[last], at(cells, cell), 2, 1);
+                races += usize::from((before[last] | seen) >> cell & 1 == 0);
+            }
+        }
+        rig.drain();
+        assert!((1..CELLS).contains(&races));
+        assert_eq!(rig.take_findings().len(), races, "seed {seed}");
+    }
+}
