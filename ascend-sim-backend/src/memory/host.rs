@@ -82,3 +82,13 @@ pub(crate) fn check_range(world: &World, address: u64, len: usize) {
         let _ = on_host(world, |memory| memory.check(address, len).map(drop));
     }
 }
+
+/// Writes device or pinned memory now.
+#[cfg(feature = "model")]
+pub(crate) fn host_write(address: u64, bytes: &[u8]) -> Result {
+    on_host(&super::owner(address), |memory| {
+        // SAFETY: the accessor holds the region.
+        unsafe { memory.write(address, bytes.len())?.as_mut() }.copy_from_slice(bytes);
+        Ok(())
+    })
+}

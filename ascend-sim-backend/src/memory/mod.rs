@@ -15,6 +15,8 @@ mod written;
 
 pub(crate) use accessor::{Access, Accessor};
 pub(crate) use allocation::Space;
+#[cfg(feature = "model")]
+pub(crate) use host::host_write;
 pub(crate) use host::{check_range, copy_now, fill_now};
 pub(crate) use ledger::{Ledger, Location, MAX_ALLOCATION, locate, owner};
 pub(crate) use lifecycle::{DeviceMemory, free};
