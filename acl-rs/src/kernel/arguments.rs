@@ -101,8 +101,7 @@ macro_rules! tuples {
                 $(let $value = $value.resolve();)*
                 let values = [$(bytemuck::bytes_of(&$value.0)),*];
                 let shapes = [$(ArgumentShape::of::<$argument::Value>()),*];
-                // The two spare places are for the module, and for the arguments on the device.
-                let accesses = [$($value.1,)* None, None];
+                let accesses = [$($value.1.unwrap_or(Access::NOTHING),)* launcher.module_access()];
                 launcher.launch::<([u64; 2], $(Slot<$argument::Value>,)*), _, _>(values, shapes, accesses)
             }
         }

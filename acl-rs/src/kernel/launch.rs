@@ -94,7 +94,12 @@ pub struct Launcher<'a, 'context> {
 }
 
 impl<'a> Launcher<'a, '_> {
-    /// `Room` is as large as the block usually gets. `accesses` has two places to spare.
+    #[inline(always)]
+    pub(super) fn module_access(self) -> Access<'a> {
+        self.kernel.module().launch_access()
+    }
+
+    /// `Room` is as large as the block usually gets.
     ///
     /// Inlined into each tuple, so that sizes and counts are constants.
     #[inline(always)]
@@ -102,7 +107,7 @@ impl<'a> Launcher<'a, '_> {
         self,
         values: [&[u8]; N],
         shapes: [ArgumentShape; N],
-        accesses: [Option<Access<'a>>; M],
+        accesses: [Access<'_>; M],
     ) -> Result<()> {
         let Self { kernel, .. } = self;
         let mut offsets = [0; N];
@@ -125,14 +130,9 @@ impl<'a> Launcher<'a, '_> {
         }
         block[end..].copy_from_slice(&kernel.module().0.overflow_address.to_ne_bytes());
 
-        let (mut used, mut count) = ([kernel.module().launch_access(); M], 1);
-        for access in accesses.into_iter().flatten() {
-            used[count] = access;
-            count += 1;
-        }
         match kernel.takes_host_arguments {
-            true => self.with_host_arguments(block, &used[..count]),
-            false => self.with_device_arguments(block, used, count),
+            true => self.with_host_arguments(block, &accesses),
+            false => self.with_device_arguments(block, &accesses),
         }
     }
 
@@ -161,30 +161,25 @@ impl<'a> Launcher<'a, '_> {
 
     /// Before CANN 8.5 the kernel reads its arguments from device memory when it runs.
     #[inline(never)]
-    fn with_device_arguments<const M: usize>(
-        self,
-        block: &[u8],
-        accesses: [Access<'_>; M],
-        count: usize,
-    ) -> Result<()> {
+    fn with_device_arguments(self, block: &[u8], accesses: &[Access<'_>]) -> Result<()> {
         let on_device = self.stream.upload(block)?;
-        let (arguments, mut accesses) = (on_device.read_access(), accesses);
-        accesses[count] = arguments;
-        self.stream.submit(&accesses[..=count], |api, stream| {
-            // SAFETY: the pool keeps the block until the launch has ended; the kernel is vouched for.
-            unsafe {
-                call!(
-                    api,
-                    aclrtLaunchKernel(
-                        self.kernel.as_raw(),
-                        self.blocks,
-                        arguments.address(),
-                        block.len(),
-                        stream
+        let arguments = on_device.read_access();
+        self.stream
+            .submit(&[accesses, &[arguments]].concat(), |api, stream| {
+                // SAFETY: the pool keeps the block until the launch has ended; the kernel is vouched for.
+                unsafe {
+                    call!(
+                        api,
+                        aclrtLaunchKernel(
+                            self.kernel.as_raw(),
+                            self.blocks,
+                            arguments.address(),
+                            block.len(),
+                            stream
+                        )
                     )
-                )
-            }
-        })
+                }
+            })
     }
 }
 

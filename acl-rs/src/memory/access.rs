@@ -20,9 +20,12 @@ pub struct Access<'a> {
 }
 
 impl<'a> Access<'a> {
+    /// A placeholder that uses nothing.
+    pub(crate) const NOTHING: Self = Self::whole(None, Mode::Read);
+
     /// A use of something other than memory.
     #[inline]
-    pub(crate) fn whole(resource: Option<&'a Arc<Resource>>, mode: Mode) -> Self {
+    pub(crate) const fn whole(resource: Option<&'a Arc<Resource>>, mode: Mode) -> Self {
         Self {
             resource,
             address: Handle::NULL,

@@ -203,7 +203,7 @@ pub(crate) struct Hold<'a> {
 
 impl Hold<'_> {
     /// Records an event after the work so far. `None` if the stream is gone.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn mark(&mut self, api: &Api, store: &EventStore) -> Result<Option<&Marker>> {
         let Self { lane, queue } = self;
         let Some(stream) = queue.stream else {

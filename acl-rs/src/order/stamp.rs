@@ -110,8 +110,15 @@ impl StampSet {
     }
 
     /// Whether the set has this stamp, or a later one of its lane.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn covers(&self, stamp: Stamp) -> bool {
+        match self.stamp.get() {
+            held if held.lane() == stamp.lane() => held >= stamp,
+            _ => self.search(stamp),
+        }
+    }
+
+    fn search(&self, stamp: Stamp) -> bool {
         let (mut node, mut path) = (self, usize::from(stamp.lane().0));
         loop {
             let held = node.stamp.get();
@@ -124,6 +131,13 @@ impl StampSet {
             node = &children[path % FAN_OUT];
             path /= FAN_OUT;
         }
+    }
+
+    /// A quick test that the set has no other lane's stamps. It can wrongly say no.
+    #[inline(always)]
+    pub(crate) fn has_only(&self, lane: LaneId) -> bool {
+        let held = self.stamp.get();
+        held.0 == EMPTY || held.lane() == lane && self.children.get().is_none()
     }
 
     /// Whether `test` holds for every stamp. Stops at the first for which it does not.

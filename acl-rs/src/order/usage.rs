@@ -27,6 +27,17 @@ impl Usage {
         self.writes.all(&mut test) && (mode == Mode::Read || self.reads.all(&mut test))
     }
 
+    /// Whether new work on `lane` already follows all that a use in `mode` must.
+    #[inline(always)]
+    pub(crate) fn is_behind(&self, lane: &Lane, mode: Mode) -> bool {
+        self.writes.has_only(lane.id) && (mode == Mode::Read || self.reads.has_only(lane.id))
+            || self.is_followed(lane, mode)
+    }
+
+    fn is_followed(&self, lane: &Lane, mode: Mode) -> bool {
+        self.all(mode, |stamp| lane.follows(stamp))
+    }
+
     /// Visits the same work as [`Self::all`], up to the first error.
     #[inline]
     pub(crate) fn try_each(

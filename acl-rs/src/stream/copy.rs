@@ -16,6 +16,9 @@ pub(super) const ON_DEVICE: Kind = Kind::ACL_MEMCPY_DEVICE_TO_DEVICE;
 /// What CANN asks of both addresses of an asynchronous copy within a device.
 pub(super) const DEVICE_COPY_ALIGNMENT: usize = 64;
 
+/// A copy's source and target.
+pub(super) type Ends<'a> = [Access<'a>; 2];
+
 impl Stream<'_> {
     /// Copies between any two of: device buffers, host buffers, views of either, and slices.
     ///
@@ -46,13 +49,13 @@ impl Stream<'_> {
         }
         match (source, target) {
             (Input::Device(from), Output::Device(to)) => {
-                self.copy_on_device(from.access, to.access)
+                self.copy_on_device(&[from.access, to.access])
             }
             (Input::Pinned(from), Output::Device(to)) => {
-                self.copy_pinned(from.access, to.access, TO_DEVICE)
+                self.copy_pinned(&[from.access, to.access], TO_DEVICE)
             }
             (Input::Device(from), Output::Pinned(to)) => {
-                self.copy_pinned(from.access, to.access, TO_HOST)
+                self.copy_pinned(&[from.access, to.access], TO_HOST)
             }
             (Input::Slice(from), Output::Device(to)) => self.stage_in(cast_slice(from), to.access),
             (Input::Device(from), Output::Slice(to)) => {
@@ -81,20 +84,20 @@ impl Stream<'_> {
         Ok(data)
     }
 
-    #[inline]
-    fn copy_on_device(&self, source: Access<'_>, target: Access<'_>) -> Result<()> {
-        if is_aligned(source, target) {
-            self.transfer(source, target, ON_DEVICE)
+    #[inline(always)]
+    fn copy_on_device(&self, ends: &Ends<'_>) -> Result<()> {
+        if is_aligned(ends) {
+            self.transfer(ends, ON_DEVICE)
         } else {
-            self.bounce(source, target)
+            self.bounce(ends)
         }
     }
 
-    #[inline]
-    fn copy_pinned(&self, source: Access<'_>, target: Access<'_>, kind: Kind) -> Result<()> {
+    #[inline(always)]
+    fn copy_pinned(&self, ends: &Ends<'_>, kind: Kind) -> Result<()> {
         // A replay could not be kept from a slice that the host is holding.
         self.running_lane("a copy of a host buffer")?;
-        self.transfer(source, target, kind)
+        self.transfer(ends, kind)
     }
 
     fn copy_on_host<T: Pod>(&self, source: &[u8], target: Output<'_, T>) -> Result<()> {
@@ -120,7 +123,7 @@ impl Stream<'_> {
     /// Older releases want every asynchronous copy aligned. This waits for the stream instead, which
     /// has been ordered after the work on both ranges.
     #[cold]
-    fn copy_in_turn(&self, source: Access<'_>, target: Access<'_>, kind: Kind) -> Result<()> {
+    fn copy_in_turn(&self, &[source, target]: &Ends<'_>, kind: Kind) -> Result<()> {
         if self.recorder().is_some() {
             let text = "before CANN 9.1, recording a copy at an address that is not 64-byte aligned is unsupported";
             return Err(Error::new(ErrorKind::Unsupported, text));
@@ -133,15 +136,11 @@ impl Stream<'_> {
     /// Queues one copy of device or pinned memory. The host will want to wait for just this copy
     /// if its own memory is involved, so that gets an event.
     #[inline(always)]
-    pub(super) fn transfer(
-        &self,
-        source: Access<'_>,
-        target: Access<'_>,
-        kind: Kind,
-    ) -> Result<()> {
+    pub(super) fn transfer(&self, ends: &Ends<'_>, kind: Kind) -> Result<()> {
+        let [source, target] = ends;
         let queue = |api: &acl_sys::Api, stream| {
-            if !is_aligned(source, target) && !runtime::is_recent(api) {
-                return self.copy_in_turn(source, target, kind);
+            if !is_aligned(ends) && !runtime::is_recent(api) {
+                return self.copy_in_turn(ends, kind);
             }
             let (to, from) = (target.address(), source.address());
             // SAFETY: `submit` keeps both ranges for this work. CANN checks the target's length.
@@ -154,7 +153,7 @@ impl Stream<'_> {
             // Part of it may have been queued, so nobody can say what the target holds.
             queued.map_err(|error| self.core.fail(error))
         };
-        self.submit_marked(&[source, target], kind != ON_DEVICE, queue)
+        self.submit_marked(ends, kind != ON_DEVICE, queue)
     }
 }
 
@@ -179,7 +178,7 @@ pub(super) unsafe fn copy_now(
 }
 
 #[inline]
-fn is_aligned(source: Access<'_>, target: Access<'_>) -> bool {
+fn is_aligned([source, target]: &Ends<'_>) -> bool {
     (source.address().addr() | target.address().addr()).is_multiple_of(DEVICE_COPY_ALIGNMENT)
 }
 

@@ -286,7 +286,7 @@ impl<'context> Stream<'context> {
         stamp
     }
 
-    #[inline]
+    #[inline(always)]
     fn mark_held(&self, hold: &mut Hold<'_>) {
         // Without this event a later one serves, and a lasting failure shows when that is recorded.
         drop(hold.mark(self.core.api, &self.core.events));

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::Stream;
-use super::copy::{DEVICE_COPY_ALIGNMENT, TO_DEVICE, TO_HOST};
+use super::copy::{DEVICE_COPY_ALIGNMENT, Ends, TO_DEVICE, TO_HOST};
 use crate::error::Result;
 use crate::memory::{Access, HostBuffer, User};
 use crate::order::{Mode, Stamp};
@@ -58,12 +58,11 @@ impl<'context> Stream<'context> {
 
     /// A device copy at addresses that CANN's own does not take. Still asynchronous.
     #[cold]
-    pub(super) fn bounce(&self, source: Access<'_>, target: Access<'_>) -> Result<()> {
+    pub(super) fn bounce(&self, &[source, target]: &Ends<'_>) -> Result<()> {
         self.in_parts(chunks(source.bytes, CHUNK), |part| {
             let staged = self.staging(part.len())?;
             self.transfer(
-                source.part(part.clone()),
-                staged.access(Mode::WriteAlone),
+                &[source.part(part.clone()), staged.access(Mode::WriteAlone)],
                 TO_HOST,
             )?;
             self.send(&staged, target.part(part))
@@ -82,8 +81,7 @@ impl<'context> Stream<'context> {
         for part in chunks(source.bytes, CHUNK) {
             let staged = self.staging(part.len())?;
             self.transfer(
-                source.part(part.clone()),
-                staged.access(Mode::WriteAlone),
+                &[source.part(part.clone()), staged.access(Mode::WriteAlone)],
                 TO_HOST,
             )?;
             deliver(fetched.replace((part, staged)))?;
@@ -136,7 +134,7 @@ impl<'context> Stream<'context> {
     fn send(&self, staged: &HostBuffer<'_, u8>, target: Access<'_>) -> Result<()> {
         let source = staged.access(Mode::Read).part(0..target.bytes);
         let stamp = self.lane.now();
-        self.transfer(source, target, TO_DEVICE)?;
+        self.transfer(&[source, target], TO_DEVICE)?;
         // A graph keeps its chunks for good.
         if self.recorder().is_none() {
             let (mut in_flight, charge) = (lock(&self.staged), target.bytes.max(LEAST_CHARGE));

@@ -67,7 +67,10 @@ impl<'context> Stream<'context> {
     ) -> Result<R> {
         let entered = self.core.enter()?;
         let running = self.recorder().is_none();
-        let ready = running && accesses.iter().all(|access| self.is_ready(access));
+        let mut ready = running;
+        for access in accesses {
+            ready = ready && self.is_ready(access);
+        }
         let gate = if ready { None } else { self.prepare(accesses)? };
         // Stamp even after an error: part of the work may be queued.
         let result = queue(entered.api, self.raw.0);
@@ -93,13 +96,12 @@ impl<'context> Stream<'context> {
 
     #[inline(always)]
     fn is_ready(&self, access: &Access<'_>) -> bool {
-        access.resource.is_none_or(|resource| {
-            resource.context == self.core.id()
-                && !resource.in_graph()
-                && resource
-                    .usage
-                    .all(access.mode, |stamp| self.lane.follows(stamp))
-        })
+        let Some(resource) = access.resource else {
+            return true;
+        };
+        resource.context == self.core.id()
+            && !resource.in_graph()
+            && resource.usage.is_behind(self.lane, access.mode)
     }
 
     /// Queues the waits that `accesses` need, or hands them to the recording.
