@@ -172,3 +172,36 @@ impl fmt::Display for MissingSymbol {
 }
 
 impl std::error::Error for MissingSymbol {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::sync::Arc;
+    use std::sync::atomic::AtomicUsize;
+
+    extern "C" fn widen(half: u16) -> f32 {
+        half.into()
+    }
+
+    #[test]
+    fn the_source_is_asked_once_for_each_function_that_is_used() {
+        let asked = Arc::new(AtomicUsize::new(0));
+        let counter = asked.clone();
+        let source = move |name: &CStr| {
+            counter.fetch_add(1, Ordering::Relaxed);
+            NonNull::new(widen as *mut c_void).filter(|_| name == c"aclFloat16ToFloat")
+        };
+        // SAFETY: `widen` has the signature of `aclFloat16ToFloat`, and takes any value.
+        unsafe {
+            let api = Api::new(source);
+            for _ in 0..3 {
+                assert_eq!(api.aclFloat16ToFloat(7), Ok(7.0));
+                assert_eq!(
+                    api.aclFinalize().unwrap_err().function(),
+                    Function::aclFinalize
+                );
+            }
+        }
+        assert_eq!(asked.load(Ordering::Relaxed), 2);
+    }
+}

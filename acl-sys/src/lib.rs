@@ -17,6 +17,9 @@
 
 #![allow(non_camel_case_types, non_snake_case)]
 
+#[cfg(not(all(target_os = "linux", target_pointer_width = "64")))]
+compile_error!("CANN, and so this crate, supports only 64-bit Linux");
+
 mod api;
 mod changed;
 #[cfg(any(feature = "kernel-format", feature = "model-format"))]
