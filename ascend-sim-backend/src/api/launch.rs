@@ -73,7 +73,7 @@ pub(crate) unsafe fn aclrtLaunchKernelWithHostArgs(
         )
     };
     if placeholders.is_empty() {
-        return kernel.launch(&stream, blocks, Arguments::Host(block.into()));
+        return kernel.launch(&stream, blocks, Arguments::copy_of(block));
     }
     // SAFETY: CANN writes the placeholders' addresses into the caller's block, so it is writable.
     let block = unsafe { std::slice::from_raw_parts_mut(arguments.cast(), block.len()) };
@@ -120,7 +120,7 @@ pub(crate) unsafe fn aclrtLaunchKernelWithArgsArray(
         block[parameter.offset..][..parameter.size]
             .copy_from_slice(unsafe { host_slice(value.cast(), parameter.size, "an argument") }?);
     }
-    kernel.launch(&stream, blocks, Arguments::Host(block.into()))
+    kernel.launch(&stream, blocks, Arguments::copy_of(&block))
 }
 
 /// CANN keeps the low 32 bits of the size, and refuses 0.

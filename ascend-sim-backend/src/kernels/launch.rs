@@ -1,18 +1,21 @@
 //! Queues a kernel's twin on a stream.
 
 use acl_sys::formats::kernel::{ADDRESS_BYTES, CoreType};
+use smallvec::SmallVec;
 
 use super::{Kernel, Resident};
 use crate::prelude::*;
 use crate::twin::{Fault, Launch, Origin, Twin, registry};
 
+type Block = SmallVec<[u8; 64]>;
+
 /// The argument block of a launch.
 pub(crate) enum Arguments {
     /// Copied during the call.
-    Host(Box<[u8]>),
+    Host(Block),
     /// Copied during the call, with placeholders that point into its twin on the device.
     Inline(
-        Box<[u8]>,
+        Block,
         #[expect(dead_code, reason = "kept until the task is gone")] DeviceMemory,
     ),
     /// Read from device memory when the kernel runs.
@@ -20,6 +23,10 @@ pub(crate) enum Arguments {
 }
 
 impl Arguments {
+    pub fn copy_of(block: &[u8]) -> Self {
+        Self::Host(Block::from_slice(block))
+    }
+
     /// Copies `block`, after pointing each placeholder at the device copy of its data.
     pub fn from_host(
         device: &Arc<Device>,
@@ -27,7 +34,7 @@ impl Arguments {
         placeholders: &[aclrtPlaceHolderInfo],
     ) -> Result<Self> {
         if placeholders.is_empty() {
-            return Ok(Self::Host(Box::from(&*block)));
+            return Ok(Self::copy_of(block));
         }
         let memory = device.allocate_internal(block.len(), "argument block")?;
         for placeholder in placeholders {
@@ -45,7 +52,7 @@ impl Arguments {
                 .copy_from_slice(&(memory.address() + data as u64).to_le_bytes());
         }
         memory.write(0, block);
-        Ok(Self::Inline(Box::from(&*block), memory))
+        Ok(Self::Inline(Block::from_slice(block), memory))
     }
 
     /// A task that runs `body` on the block, and tells the sanitizer of the addresses in it.
@@ -55,25 +62,24 @@ impl Arguments {
         unit: Unit,
         body: impl Fn(&Run, &[u8]) -> Result + Send + Sync + 'static,
     ) -> Task {
-        let arguments = Arc::new(self);
-        let for_task = arguments.clone();
-        let task = Task::new(name, unit, move |run: &Run| match &*for_task {
+        let (block, on_device): (&[u8], _) = match &self {
+            Self::Host(block) | Self::Inline(block, _) => (block, (0, 0)),
+            &Self::Device { address, bytes } => (&[], (address, bytes)),
+        };
+        let words = block.as_chunks().0.iter().copied().map(u64::from_le_bytes);
+        // Nothing is mapped in the first 64 KiB, so small scalars need no look-up.
+        let addresses: SmallVec<[u64; 8]> = words.filter(|&word| word >> 16 != 0).collect();
+
+        let task = Task::new(name, unit, move |run: &Run| match &self {
             Self::Host(block) | Self::Inline(block, _) => body(run, block),
             &Self::Device { address, bytes } => {
                 // SAFETY: the engine keeps the bytes until the task ends; they are copied at once.
-                let block = unsafe { run.read(address, bytes)?.as_ref() }.to_vec();
+                let block = Block::from_slice(unsafe { run.read(address, bytes)?.as_ref() });
                 body(run, &block)
             }
         });
-        match &*arguments {
-            Self::Host(block) | Self::Inline(block, _) => block
-                .as_chunks()
-                .0
-                .iter()
-                .fold(task, |task, &word| task.mentions(u64::from_le_bytes(word))),
-            &Self::Device { address, bytes } => task.reads(address, bytes),
-        }
-        .may_block()
+        let task = task.reads(on_device.0, on_device.1).may_block();
+        addresses.into_iter().fold(task, Task::mentions)
     }
 }
 
@@ -153,11 +159,10 @@ pub(crate) fn launch_by_name(
 ) -> Result {
     let blocks = launched_blocks(stream, name, blocks)?;
     let twin = registered_twin(stream, name)?;
-    let task =
-        Arguments::Host(block.into()).into_task(name.into(), Unit::Vector, move |run, block| {
-            let launch = Launch::new(run, None, block, blocks);
-            launch.finish(Unit::Vector, || twin(&launch))
-        });
+    let task = Arguments::copy_of(block).into_task(name.into(), Unit::Vector, move |run, block| {
+        let launch = Launch::new(run, None, block, blocks);
+        launch.finish(Unit::Vector, || twin(&launch))
+    });
     stream.submit(task).map(drop)
 }
 

@@ -7,6 +7,7 @@ use std::ops::{Deref, DerefMut, Range};
 use std::ptr::NonNull;
 
 use bytemuck::{Pod, Zeroable};
+use smallvec::SmallVec;
 
 use super::Fault;
 use crate::prelude::{Access, Run};
@@ -62,7 +63,7 @@ impl<T> fmt::Debug for Ptr<T> {
 
 /// The ranges that a twin holds slices of, so that a mutable one never overlaps another.
 #[derive(Default)]
-pub(super) struct Loans(RefCell<Vec<(Range<u64>, bool)>>);
+pub(super) struct Loans(RefCell<SmallVec<[(Range<u64>, bool); 4]>>);
 
 impl Loans {
     pub fn lend<'a, T: Pod>(
