@@ -11,7 +11,7 @@ const BLOCK: usize = 512;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Reduction {
     Sum,
-    #[cfg_attr(not(feature = "hccl"), expect(dead_code))]
+    #[cfg_attr(not(feature = "hccl"), allow(dead_code))]
     Product,
     Max,
     Min,
@@ -23,7 +23,7 @@ pub(crate) enum Number {
     I8,
     I16,
     I32,
-    #[cfg_attr(not(feature = "hccl"), expect(dead_code))]
+    #[cfg_attr(not(feature = "hccl"), allow(dead_code))]
     I64,
     F16,
     BF16,

@@ -28,6 +28,8 @@ thread_local! {
     // after Rust's thread-local ones. A pthread key clears the state of a thread that ends.
     static STATE: ManuallyDrop<RefCell<Option<ThreadState>>> = const { ManuallyDrop::new(RefCell::new(None)) };
     static ID: Cell<u32> = const { Cell::new(0) };
+    /// The id of the task that this thread submitted last.
+    pub(crate) static LAST_TASK: Cell<u32> = const { Cell::new(0) };
     static CALL: Cell<Option<Function>> = const { Cell::new(None) };
     static IN_USER_CODE: Cell<bool> = const { Cell::new(false) };
 }

@@ -7,6 +7,10 @@ pub const ACL_EVENT_TIME_LINE: u32 = 8;
 pub const ACL_EVENT_EXTERNAL: u32 = 32;
 pub const ACL_EVENT_DEVICE_USE_ONLY: u32 = 16;
 pub const ACL_EVENT_IPC: u32 = 64;
+pub const ACL_EVENT_RECORD_DEFAULT: u32 = 0;
+pub const ACL_EVENT_RECORD_EXTERNAL: u32 = 1;
+pub const ACL_EVENT_WAIT_DEFAULT: u32 = 0;
+pub const ACL_EVENT_WAIT_EXTERNAL: u32 = 1;
 impl aclrtEventStatus {
     pub const ACL_EVENT_STATUS_COMPLETE: aclrtEventStatus = aclrtEventStatus(0);
     pub const ACL_EVENT_STATUS_NOT_READY: aclrtEventStatus = aclrtEventStatus(1);

@@ -1,6 +1,11 @@
 // Generated from acl-sys/include by `cargo xtask bindgen`. Do not edit.
 
 use crate::*;
+pub const ACL_HOST_REG_MAPPED: u32 = 2;
+pub const ACL_HOST_REG_IOMEMORY: u32 = 4;
+pub const ACL_HOST_REG_READONLY: u32 = 8;
+pub const ACL_HOST_REG_PINNED: u32 = 268435456;
+pub const ACL_RT_MEM_ATTACH_GLOBAL: u32 = 1;
 impl aclrtMemMallocPolicy {
     pub const ACL_MEM_MALLOC_HUGE_FIRST: aclrtMemMallocPolicy = aclrtMemMallocPolicy(0);
     pub const ACL_MEM_MALLOC_HUGE_ONLY: aclrtMemMallocPolicy = aclrtMemMallocPolicy(1);

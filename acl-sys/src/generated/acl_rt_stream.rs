@@ -17,3 +17,33 @@ impl aclrtStreamStatus {
 #[repr(transparent)]
 #[derive(Debug, Copy, Clone, Hash, PartialEq, Eq)]
 pub struct aclrtStreamStatus(pub ::core::ffi::c_uint);
+impl aclrtStreamState {
+    pub const ACL_RT_STREAM_STATE_CREATE_POST: aclrtStreamState = aclrtStreamState(1);
+    pub const ACL_RT_STREAM_STATE_DESTROY_PRE: aclrtStreamState = aclrtStreamState(2);
+}
+#[repr(transparent)]
+#[derive(Debug, Copy, Clone, Hash, PartialEq, Eq)]
+pub struct aclrtStreamState(pub ::core::ffi::c_uint);
+pub type aclrtStreamStateCallback = ::core::option::Option<
+    unsafe extern "C" fn(
+        stream: aclrtStream,
+        state: aclrtStreamState,
+        args: *mut ::core::ffi::c_void,
+    ),
+>;
+impl aclrtStreamConfigAttr {
+    pub const ACL_RT_STREAM_WORK_ADDR_PTR: aclrtStreamConfigAttr = aclrtStreamConfigAttr(
+        0,
+    );
+    pub const ACL_RT_STREAM_WORK_SIZE: aclrtStreamConfigAttr = aclrtStreamConfigAttr(1);
+    pub const ACL_RT_STREAM_FLAG: aclrtStreamConfigAttr = aclrtStreamConfigAttr(2);
+    pub const ACL_RT_STREAM_PRIORITY: aclrtStreamConfigAttr = aclrtStreamConfigAttr(3);
+}
+#[repr(transparent)]
+#[derive(Debug, Copy, Clone, Hash, PartialEq, Eq)]
+pub struct aclrtStreamConfigAttr(pub ::core::ffi::c_uint);
+#[repr(C)]
+#[derive(Debug)]
+pub struct aclrtStreamConfigHandle {
+    _unused: [u8; 0],
+}

@@ -80,7 +80,10 @@ pub(crate) fn aclrtMemFlush(pointer: *mut c_void, size: usize) -> Result {
 
 pub(crate) fn aclrtFree(pointer: *mut c_void) -> Result {
     non_null(pointer, "devPtr")?;
-    memory::free(pointer as u64, Space::Device)
+    memory::free(
+        pointer as u64,
+        super::host_memory::space_to_free(pointer as u64),
+    )
 }
 
 pub(crate) fn aclrtFreeHost(pointer: *mut c_void) -> Result {

@@ -108,7 +108,8 @@ impl Copy {
     /// An end that is in ordinary host memory is valid for `count` bytes.
     unsafe fn run_now(&self, context: &Context) -> Result {
         context.allow_blocking_copy()?;
-        context.check_health()?;
+        // It uses no stream, so it works in a context that has stopped on a failure.
+        context.device.check_health()?;
         self.check(&context.device.world)?;
         self.peers
             .as_ref()

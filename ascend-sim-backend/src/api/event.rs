@@ -1,5 +1,7 @@
 //! Events.
 
+use std::time::Duration;
+
 use crate::arguments::timeout;
 use crate::prelude::*;
 
@@ -53,22 +55,78 @@ pub(crate) fn aclrtDestroyEvent(handle: aclrtEvent) -> Result {
     EVENTS.remove(handle).map(drop)
 }
 
+/// Applies `step` to an event and a stream. A graph does not take an external event in: each replay
+/// uses it anew, as a program would.
+fn apply(
+    event: Arc<Event>,
+    stream: &Arc<Stream>,
+    external: bool,
+    step: impl Fn(&Event, &Arc<Stream>) -> Result + Send + Sync + 'static,
+) -> Result {
+    if external {
+        event.require_external_use(stream)?;
+    }
+    match external || event.flags == ACL_EVENT_EXTERNAL {
+        true => stream.now_or_at_replay(move |stream| step(&event, stream)),
+        false => step(&event, stream),
+    }
+}
+
+fn is_external(flag: u32) -> Result<bool> {
+    ensure!(
+        flag <= 1,
+        ACL_ERROR_INVALID_PARAM,
+        "there is no flag {flag}"
+    );
+    Ok(flag == 1)
+}
+
 pub(crate) fn aclrtRecordEvent(handle: aclrtEvent, stream: aclrtStream) -> Result {
-    let event = event(handle)?;
+    aclrtRecordEventWithFlag(handle, stream, ACL_EVENT_RECORD_DEFAULT)
+}
+
+pub(crate) fn aclrtRecordEventWithFlag(
+    handle: aclrtEvent,
+    stream: aclrtStream,
+    flag: u32,
+) -> Result {
+    let (event, external) = (event(handle)?, is_external(flag)?);
     let stream = Stream::named(stream)?;
     event.require_on_host()?;
-    event.record(&Context::current()?.own(stream)?)
+    apply(
+        event,
+        &Context::current()?.own(stream)?,
+        external,
+        Event::record,
+    )
 }
 
 pub(crate) fn aclrtStreamWaitEvent(stream: aclrtStream, handle: aclrtEvent) -> Result {
-    let event = event(handle)?;
+    aclrtStreamWaitEventWithFlag(stream, handle, 0, ACL_EVENT_WAIT_DEFAULT)
+}
+
+pub(crate) fn aclrtStreamWaitEventWithFlag(
+    stream: aclrtStream,
+    handle: aclrtEvent,
+    seconds: u32,
+    flag: u32,
+) -> Result {
+    let (event, external) = (event(handle)?, is_external(flag)?);
+    ensure!(
+        !external || seconds == 0,
+        ACL_ERROR_INVALID_PARAM,
+        "an external wait takes no timeout"
+    );
     let stream = Stream::named(stream)?;
     event.require_waitable()?;
     let stream = Context::current()?.own(stream)?;
     if stream.world().faults.skips_waits() {
         return Ok(());
     }
-    event.wait(&stream)
+    let limit = (seconds > 0).then(|| Duration::from_secs(seconds.into()));
+    apply(event, &stream, external, move |event, stream| {
+        event.wait(stream, limit)
+    })
 }
 
 pub(crate) fn aclrtResetEvent(handle: aclrtEvent, stream: aclrtStream) -> Result {
@@ -77,7 +135,9 @@ pub(crate) fn aclrtResetEvent(handle: aclrtEvent, stream: aclrtStream) -> Result
     event.require_waitable()?;
     let context = Context::current()?;
     event.require_classic()?;
-    event.reset(&*context.own(stream)?)
+    apply(event, &context.own(stream)?, false, |event, stream| {
+        event.reset(stream)
+    })
 }
 
 /// The event of a query, once its output has been checked too.
@@ -162,5 +222,16 @@ pub(crate) unsafe fn aclrtEventElapsedTime(
     start.require_observable()?;
     end.require_observable()?;
     milliseconds.set(end.milliseconds_since(&start)?);
+    Ok(())
+}
+
+pub(crate) unsafe fn aclrtEventGetTimestamp(handle: aclrtEvent, microseconds: *mut u64) -> Result {
+    // SAFETY: the pointer is null or writable.
+    let (microseconds, event) = (
+        unsafe { Out::acl(microseconds, "timestamp") }?,
+        event(handle)?,
+    );
+    event.require_observable()?;
+    microseconds.set(event.timestamp()?.as_micros() as u64);
     Ok(())
 }

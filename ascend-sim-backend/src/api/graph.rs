@@ -1,12 +1,14 @@
 //! Capturing graphs, and running them and built models.
 
-use crate::arguments::timeout;
+use serde_json::json;
+
+use crate::arguments::{c_path, timeout};
 use crate::prelude::*;
 
 pub(crate) fn aclmdlRICaptureBegin(stream: aclrtStream, mode: aclmdlRICaptureMode) -> Result {
     non_null(stream, "stream")?;
     Capture::check_mode(mode)?;
-    Capture::begin(&Stream::for_submit(stream)?, mode)
+    Capture::begin(&Stream::for_submit(stream)?, mode, None)
 }
 
 pub(crate) unsafe fn aclmdlRICaptureGetInfo(
@@ -42,12 +44,7 @@ pub(crate) unsafe fn aclmdlRICaptureEnd(stream: aclrtStream, model: *mut aclmdlR
     // SAFETY: the pointer is null or writable.
     let model = unsafe { Out::acl(model, "modelRI") }?;
     let stream = Stream::for_submit(stream)?;
-    let Some(capture) = stream.capture() else {
-        bail!(
-            ACL_ERROR_RT_STREAM_NOT_CAPTURED,
-            "{stream} is not being captured"
-        )
-    };
+    let capture = stream.require_capture()?;
     model.set(std::ptr::null_mut());
     model.set(capture.end(&stream)?);
     Ok(())
@@ -94,4 +91,23 @@ pub(crate) fn aclmdlRIExecute(model: aclmdlRI, milliseconds: i32) -> Result {
 pub(crate) fn aclmdlRIDestroy(handle: aclmdlRI) -> Result {
     own_model(handle)?.destroy()?;
     MODELS.remove(handle).map(drop)
+}
+
+/// Writes a captured graph's tasks as a trace, with a track per branch and made-up times.
+pub(crate) unsafe fn aclmdlRIDebugJsonPrint(
+    model: aclmdlRI,
+    path: *const c_char,
+    _flags: u32,
+) -> Result {
+    // SAFETY: the path is null or a C string.
+    let (graph, path) = (Graph::get(model)?, unsafe { c_path(path, "path") }?);
+    let event = |(index, (branch, task)): (usize, (usize, &Task))| json!({ "name": &**task.name(), "pid": "graph", "tid": format!("stream{branch}"), "ph": "X", "ts": 10 * index, "dur": 9 });
+    let trace: serde_json::Value = graph.tasks().enumerate().map(event).collect();
+    std::fs::write(path, format!("{trace:#}\n")).or_else(|why| {
+        bail!(
+            ACL_ERROR_RT_PARAM_INVALID,
+            "cannot write {}: {why}",
+            path.display()
+        )
+    })
 }

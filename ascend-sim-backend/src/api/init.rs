@@ -191,3 +191,13 @@ pub(crate) unsafe fn aclsysGetVersionNum(package: *mut c_char, number: *mut i32)
     unsafe { Out::acl(number, "versionNum") }?.set(major * 10_000_000 + minor * 100_000);
     Ok(())
 }
+
+pub(crate) unsafe fn aclsysGetVersionStr(package: *mut c_char, text: *mut c_char) -> Result {
+    non_null(text, "versionStr")?;
+    non_null(package, "pkgName")?;
+    let (major, minor, last) = package_version();
+    let version = format!("{major}.{minor}.{last}\0");
+    // SAFETY: the caller passes room for ACL_PKG_VERSION_MAX_SIZE characters.
+    unsafe { text.copy_from_nonoverlapping(version.as_ptr().cast(), version.len()) };
+    Ok(())
+}

@@ -6,9 +6,12 @@
 #[cfg(feature = "ops")]
 mod aclnn;
 mod allocation;
+mod allocator;
 mod binary;
 mod built_model;
 mod callback;
+mod capability;
+mod conditional;
 mod context;
 mod copy;
 mod data_buffer;
@@ -25,6 +28,8 @@ mod graph;
 mod group;
 #[cfg(feature = "hccl")]
 mod hccl;
+mod health;
+mod host_memory;
 mod init;
 mod kernel_args;
 mod kernel_info;
@@ -35,19 +40,26 @@ mod launch;
 mod model;
 #[cfg(feature = "model")]
 mod model_desc;
+mod notify;
 mod peer;
 mod profiler;
+mod random;
+mod reduce;
 mod soc;
 mod stream;
+mod task_group;
 mod tensor_desc;
 mod twin;
 
 #[cfg(feature = "ops")]
 pub(crate) use aclnn::*;
 pub(crate) use allocation::*;
+pub(crate) use allocator::*;
 pub(crate) use binary::*;
 pub(crate) use built_model::*;
 pub(crate) use callback::*;
+pub(crate) use capability::*;
+pub(crate) use conditional::*;
 pub(crate) use context::*;
 pub(crate) use copy::*;
 pub(crate) use data_buffer::*;
@@ -64,6 +76,8 @@ pub(crate) use graph::*;
 pub(crate) use group::*;
 #[cfg(feature = "hccl")]
 pub(crate) use hccl::*;
+pub(crate) use health::*;
+pub(crate) use host_memory::*;
 pub(crate) use init::*;
 pub(crate) use kernel_args::*;
 pub(crate) use kernel_info::*;
@@ -74,9 +88,13 @@ pub(crate) use launch::*;
 pub(crate) use model::*;
 #[cfg(feature = "model")]
 pub(crate) use model_desc::*;
+pub(crate) use notify::*;
 pub(crate) use peer::*;
 pub(crate) use profiler::*;
+pub(crate) use random::*;
+pub(crate) use reduce::*;
 pub(crate) use soc::*;
 pub(crate) use stream::*;
+pub(crate) use task_group::*;
 pub(crate) use tensor_desc::*;
 pub(crate) use twin::*;

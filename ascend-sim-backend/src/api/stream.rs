@@ -1,8 +1,9 @@
 //! Streams.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use crate::arguments::timeout;
+use crate::arguments::{c_text, timeout};
 use crate::prelude::*;
 
 pub(crate) unsafe fn aclrtCreateStream(stream: *mut aclrtStream) -> Result {
@@ -10,14 +11,18 @@ pub(crate) unsafe fn aclrtCreateStream(stream: *mut aclrtStream) -> Result {
     unsafe { aclrtCreateStreamWithConfig(stream, 0, 0) }
 }
 
-/// CANN clamps the priority, which affects only speed.
 pub(crate) unsafe fn aclrtCreateStreamWithConfig(
     stream: *mut aclrtStream,
-    _priority: u32,
+    priority: u32,
     flags: u32,
 ) -> Result {
     // SAFETY: the pointer is null or writable.
-    unsafe { Out::acl(stream, "stream") }?.set(Context::current()?.create_stream(flags)?.handle());
+    let output = unsafe { Out::acl(stream, "stream") }?;
+    let stream = Context::current()?.create_stream(flags)?;
+    stream
+        .priority
+        .store(priority.cast_signed().clamp(0, 7).cast_unsigned(), Relaxed);
+    output.set(stream.handle());
     Ok(())
 }
 
@@ -38,10 +43,14 @@ pub(crate) fn aclrtDestroyStreamForce(stream: aclrtStream) -> Result {
     destroy_stream(stream, true)
 }
 
-/// A stream of any context, or `None` for a persistent one, which CANN takes to be always idle.
+/// A stream of any context, or `None` for one that the host does not drive: CANN takes it to be idle.
 fn awaitable(handle: aclrtStream) -> Result<Option<Arc<Stream>>> {
     match Stream::named(handle)? {
-        Some(stream) if stream.is_persistent() => Ok(None),
+        Some(stream)
+            if stream.is_persistent() || stream.flags & ACL_STREAM_DEVICE_USE_ONLY != 0 =>
+        {
+            Ok(None)
+        }
         Some(stream) => Context::current().map(|_| Some(stream)),
         None => Context::current()?.default_stream().map(Some),
     }
@@ -107,5 +116,57 @@ pub(crate) fn aclrtSetOpWaitTimeout(seconds: u32) -> Result {
         Context::current()?;
     }
     World::current().set_wait_limit((seconds > 0).then(|| Duration::from_secs(seconds.into())));
+    Ok(())
+}
+
+pub(crate) unsafe fn aclrtStreamGetFlags(stream: aclrtStream, flags: *mut u32) -> Result {
+    const KNOWN: u32 = 2 * ACL_STREAM_DEVICE_USE_ONLY - 1;
+    // SAFETY: the pointer is null or writable.
+    unsafe { Out::acl(flags, "flags") }?.set(Stream::lookup(stream)?.flags & KNOWN);
+    Ok(())
+}
+
+pub(crate) unsafe fn aclrtStreamGetPriority(stream: aclrtStream, priority: *mut u32) -> Result {
+    // SAFETY: the pointer is null or writable.
+    unsafe { Out::acl(priority, "priority") }?.set(Stream::lookup(stream)?.priority.load(Relaxed));
+    Ok(())
+}
+
+fn interrupt(stream: aclrtStream, for_good: bool) -> Result {
+    let stream = Stream::for_submit(stream)?;
+    ensure!(
+        !chip().is_310p(),
+        ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
+        "the {} cannot interrupt a stream",
+        chip().name
+    );
+    stream.interrupt(for_good)
+}
+
+pub(crate) fn aclrtStreamAbort(stream: aclrtStream) -> Result {
+    interrupt(stream, false)
+}
+
+pub(crate) fn aclrtStreamStop(stream: aclrtStream) -> Result {
+    non_null_rt(stream, "stream")?;
+    interrupt(stream, true)
+}
+
+pub(crate) unsafe fn aclrtRegStreamStateCallback(
+    name: *const c_char,
+    callback: aclrtStreamStateCallback,
+    data: *mut c_void,
+) -> Result {
+    // SAFETY: the name is null or a C string.
+    let name = unsafe { c_text(name, "regName") }?;
+    let mut callbacks = STREAM_STATE_CALLBACKS.lock();
+    match callback {
+        None => drop(callbacks.remove(&name)),
+        Some(_) if callbacks.contains_key(&name) => bail!(
+            ACL_ERROR_RT_PARAM_INVALID,
+            "a callback is registered as {name:?} already"
+        ),
+        Some(callback) => drop(callbacks.insert(name, (callback, data as usize))),
+    }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::graph::{Graph, Node};
+use super::graph::{Action, Graph, Node};
 use super::stream::Diversion;
 use crate::prelude::*;
 use crate::thread;
@@ -87,7 +87,8 @@ impl Capture {
         THREAD_MODE.replace(mode)
     }
 
-    pub(crate) fn begin(stream: &Arc<Stream>, mode: CaptureMode) -> Result {
+    /// Captures into a new graph, or into the `body` of a conditional task.
+    pub(crate) fn begin(stream: &Arc<Stream>, mode: CaptureMode, body: Option<aclmdlRI>) -> Result {
         ensure!(
             !stream.is_default(),
             ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
@@ -100,8 +101,13 @@ impl Capture {
         );
         stream.refuse_capturing()?;
         stream.context.check_health()?;
-        let graph = Arc::new(Graph::new(&stream.context));
-        let model = MODELS.insert(graph.clone()) as usize;
+        let graph = body.map_or_else(|| Ok(Arc::new(Graph::new(&stream.context))), Graph::get)?;
+        ensure!(
+            body.is_none() || graph.is_blank_body() && graph.context().id == stream.context.id,
+            ACL_ERROR_RT_PARAM_INVALID,
+            "the graph must be a new one from aclmdlRIAddCondTask, in this context"
+        );
+        let model = body.unwrap_or_else(|| MODELS.insert(graph.clone())) as usize;
         let capture = Arc::new(Self {
             mode,
             thread: thread::id(),
@@ -132,6 +138,34 @@ impl Capture {
 
     pub(super) fn add_task(&self, stream: &Stream, task: Task) -> Result {
         self.state.lock().add(stream, Node::Task(task)).map(drop)
+    }
+
+    pub(super) fn add_action(&self, stream: &Stream, action: Action) -> Result {
+        self.state
+            .lock()
+            .add(stream, Node::Action(action))
+            .map(drop)
+    }
+
+    /// How many steps have been captured.
+    pub(crate) fn len(&self) -> usize {
+        self.state.lock().nodes.len()
+    }
+
+    /// Visits the tasks of `stream` among the steps from `start` on.
+    pub(crate) fn edit_tasks(
+        &self,
+        stream: &Stream,
+        start: usize,
+        mut edit: impl FnMut(&mut Task),
+    ) {
+        let mut state = self.state.lock();
+        let own = state.branch_of(stream);
+        for (branch, node) in state.nodes.iter_mut().skip(start) {
+            if let (true, Node::Task(task)) = (own == Some(*branch), node) {
+                edit(task);
+            }
+        }
     }
 
     pub(super) fn add_record(self: &Arc<Self>, stream: &Stream) -> Result<CapturedRecord> {

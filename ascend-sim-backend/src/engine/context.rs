@@ -19,6 +19,8 @@ pub(crate) struct Context {
     pub(crate) id: u64,
     pub(crate) device: Arc<Device>,
     pub(crate) last_error: AtomicI32,
+    /// Whether f16 has saturated on a stream that detects it.
+    pub(crate) overflowed: AtomicBool,
     /// Whether this is the device's default context, which comes back to life under its old handle.
     pub(crate) is_default: bool,
     handle: usize,
@@ -56,6 +58,7 @@ impl Context {
             id: NEXT_ID.fetch_add(1, Relaxed),
             device: device.clone(),
             last_error: AtomicI32::new(0),
+            overflowed: AtomicBool::new(false),
             is_default,
             handle: CONTEXTS.reserve() as usize,
             alive: AtomicBool::new(false),
@@ -72,6 +75,7 @@ impl Context {
         let default_stream = Stream::open(self, Role::Default, 0)?;
         self.streams.lock().default = Some(default_stream);
         self.last_error.store(0, Relaxed);
+        self.overflowed.store(false, Relaxed);
         self.stops_on_failure.store(false, Relaxed);
         self.stopped.store(false, Relaxed);
         *self.stopped_by.lock() = None;
@@ -184,7 +188,7 @@ impl Context {
     }
 
     pub(crate) fn create_stream(self: &Arc<Self>, flags: u32) -> Result<Arc<Stream>> {
-        self.check_health()?;
+        self.device.check_health()?;
         let stream = Stream::open(self, Role::User, flags)?;
         self.streams
             .lock()
@@ -219,8 +223,20 @@ impl Context {
             .iter()
             .filter_map(|stream| state.end_of(stream).ok())
             .collect();
+        let skipped = |state: &State| {
+            goals
+                .iter()
+                .map(|goal| state.lanes[goal.lane].skips_until)
+                .max()
+        };
+        let skipped_before = skipped(&state);
         state.shuffle_some();
         state.wait(&goals, timeout, ACL_ERROR_RT_STREAM_SYNC_TIMEOUT)?;
+        ensure!(
+            skipped(&state) <= skipped_before,
+            ACL_ERROR_RT_STREAM_ABORT,
+            "the stream was aborted during the wait"
+        );
         let mut outcome = Ok(());
         for goal in goals {
             state.witness_position(goal);

@@ -175,7 +175,7 @@ impl Event {
     }
 
     /// Makes the rest of `stream` wait for the latest record.
-    pub(crate) fn wait(&self, stream: &Arc<Stream>) -> Result {
+    pub(crate) fn wait(&self, stream: &Arc<Stream>, limit: Option<Duration>) -> Result {
         if let Some(record) = self.captured() {
             refuse_default_stream(stream)?;
             return record.add_wait(stream);
@@ -227,7 +227,7 @@ impl Event {
         if chip().is_310p() && recorded_on != stream.device().ordinal {
             return Ok(());
         }
-        let position = stream.push_wait(awaited)?;
+        let position = stream.push_wait(awaited, limit)?;
         if self.kind == EventKind::Classic && stream.world().id == self.context.device.world.id {
             let waits = &mut self.state.lock().waits;
             waits.retain(|wait| wait.lane != position.lane);
@@ -291,38 +291,60 @@ impl Event {
 
     /// Milliseconds from the latest record of `start` to that of `self`.
     pub(crate) fn milliseconds_since(&self, start: &Self) -> Result<f32> {
-        let (Some(from), Some(to)) = (start.latest(), self.latest()) else {
-            bail!(
+        start.require_record().and(self.require_record())?;
+        let (from, to) = (start.timestamp(), self.timestamp());
+        Ok(((to?.as_secs_f64() - from?.as_secs_f64()) * 1e3) as f32)
+    }
+
+    fn require_record(&self) -> Result<(Arc<World>, Arc<Mark>)> {
+        let missing = || {
+            Error::new(
                 ACL_ERROR_RT_INTERNAL_ERROR,
-                "one of the events has not been recorded"
-            );
+                "an event has not been recorded",
+            )
         };
-        let milliseconds = |event: &Self, (world, mark): (Arc<World>, Arc<Mark>)| {
-            let timed = event.flags & ACL_EVENT_TIME_LINE != 0;
-            ensure!(
-                timed || !chip().is_310p(),
+        self.latest().ok_or_else(missing)
+    }
+
+    /// When the latest record was reached.
+    pub(crate) fn timestamp(&self) -> Result<Duration> {
+        let (world, mark) = self.require_record()?;
+        let timed = self.flags & ACL_EVENT_TIME_LINE != 0;
+        ensure!(
+            timed || !chip().is_310p(),
+            ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID,
+            "an event was made without ACL_EVENT_TIME_LINE"
+        );
+        world.lock().poll(mark.position);
+        let Some(order) = mark.reached.get() else {
+            bail!(
                 ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID,
-                "one of the events was made without ACL_EVENT_TIME_LINE"
+                "an event has not completed; synchronize it first"
             );
-            world.lock().poll(mark.position);
-            let Some(order) = mark.reached.get() else {
-                bail!(
-                    ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID,
-                    "one of the events has not completed; synchronize it first"
-                );
-            };
-            world.lock().witness(order);
-            if !timed {
-                world.report_call(Kind::Misuse, "an event made without ACL_EVENT_TIME_LINE has no time, so the result means nothing");
-            }
-            Ok(if timed {
-                order.timestamp.as_secs_f64() * 1e3
-            } else {
-                0.0
-            })
         };
-        let (from, to) = (milliseconds(start, from), milliseconds(self, to));
-        Ok((to? - from?) as f32)
+        world.lock().witness(order);
+        if !timed {
+            let message = "an event made without ACL_EVENT_TIME_LINE has no time, so the result means nothing";
+            world.report_call(Kind::Misuse, message);
+        }
+        Ok(if timed {
+            order.timestamp
+        } else {
+            Duration::ZERO
+        })
+    }
+
+    /// Refuses to link a graph with the outside through this event and this stream.
+    pub(crate) fn require_external_use(&self, stream: &Stream) -> Result {
+        require(
+            !chip().is_310p(),
+            "this chip has no external records or waits",
+        )?;
+        require(
+            self.kind == EventKind::Ex && self.flags == ACL_EVENT_SYNC,
+            "the event must come from aclrtCreateEventExWithFlag with ACL_EVENT_SYNC",
+        )?;
+        stream.require_capture().map(drop)
     }
 }
 

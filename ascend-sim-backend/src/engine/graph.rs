@@ -30,10 +30,18 @@ pub(super) enum Node {
     Record,
     /// Waits for the record with this number.
     Wait(usize),
+    Action(Action),
 }
 
-pub(super) struct Graph {
+/// Queues a record, a wait or the like that links a replay with what is outside the graph.
+pub(super) type Action = Box<dyn Fn(&Arc<Stream>) -> Result + Send + Sync>;
+
+pub(crate) struct Graph {
     context: Arc<Context>,
+    /// It is a branch or a loop of another graph, and runs only as part of that.
+    is_body: bool,
+    /// What each run is to start with, until the capture ends.
+    prelude: Mutex<Vec<Task>>,
     /// Set when the capture ends.
     plan: OnceLock<Plan>,
     /// Where the latest replay on each stream ends.
@@ -51,13 +59,72 @@ impl Graph {
     pub(super) fn new(context: &Arc<Context>) -> Self {
         Self {
             context: context.clone(),
+            is_body: false,
+            prelude: Mutex::default(),
             plan: OnceLock::new(),
             replays: Mutex::default(),
         }
     }
 
-    pub(super) fn finish(&self, nodes: Vec<(usize, Node)>, branches: usize) -> Result {
-        let branches = (1..branches)
+    pub(crate) fn body(context: &Arc<Context>) -> Self {
+        Self {
+            is_body: true,
+            ..Self::new(context)
+        }
+    }
+
+    /// The captured graph behind a handle.
+    pub(crate) fn get(handle: aclmdlRI) -> Result<Arc<Self>> {
+        non_null(handle, "modelRI")?;
+        let model: Arc<dyn Any + Send + Sync> = MODELS.get(handle)?;
+        model.downcast().or_else(|_| {
+            bail!(
+                ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
+                "the model was built, not captured"
+            )
+        })
+    }
+
+    pub(super) fn is_blank_body(&self) -> bool {
+        self.is_body && self.plan.get().is_none()
+    }
+
+    pub(crate) fn begin_with(&self, task: Task) -> Result {
+        ensure!(
+            self.plan.get().is_none(),
+            ACL_ERROR_RT_STREAM_NOT_CAPTURED,
+            "the graph's capture has ended"
+        );
+        self.prelude.lock().push(task);
+        Ok(())
+    }
+
+    /// Its tasks in the order of their capture, each with its branch.
+    pub(crate) fn tasks(&self) -> impl Iterator<Item = (usize, &Task)> {
+        let nodes = self.plan.get().into_iter().flat_map(|plan| &plan.nodes);
+        nodes.filter_map(|(branch, node)| match node {
+            Node::Task(task) => Some((*branch, task)),
+            _ => None,
+        })
+    }
+
+    /// Runs a body as part of a task. Capture order satisfies all its waits.
+    pub(crate) fn run_within(&self, run: &Run) -> Result {
+        self.tasks().try_for_each(|(_, task)| run.execute(task))
+    }
+
+    pub(super) fn finish(&self, mut nodes: Vec<(usize, Node)>, branches: usize) -> Result {
+        ensure!(
+            !self.is_body
+                || !nodes
+                    .iter()
+                    .any(|(_, node)| matches!(node, Node::Action(_))),
+            ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
+            "a branch or a loop cannot use notifies or external events"
+        );
+        let prelude = std::mem::take(&mut *self.prelude.lock());
+        nodes.splice(..0, prelude.into_iter().map(|task| (0, Node::Task(task))));
+        let branches = (1..if self.is_body { 1 } else { branches })
             .map(|_| Stream::open(&self.context, Role::Branch, 0))
             .collect::<Result<_>>()?;
         self.plan.get_or_init(|| Plan { nodes, branches });
@@ -65,6 +132,11 @@ impl Graph {
     }
 
     fn plan(&self) -> Result<&Plan> {
+        ensure!(
+            !self.is_body,
+            ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
+            "the graph is a branch or a loop of another, and goes with that"
+        );
         self.plan.get().ok_or_else(|| {
             Error::new(
                 ACL_ERROR_RT_MODEL_CAPTURED,
@@ -88,15 +160,9 @@ impl Model for Graph {
         );
         let world = stream.world();
         let site = CallSite::sample(world);
-        let tasks = nodes.iter().filter_map(|(_, node)| {
-            if let Node::Task(task) = node {
-                Some(task)
-            } else {
-                None
-            }
-        });
-        let mut tasks = tasks
-            .map(|task| Prepared::new(world, task.clone(), site.clone()))
+        let mut tasks = self
+            .tasks()
+            .map(|(_, task)| Prepared::new(world, task.clone(), site.clone()))
             .collect::<Vec<_>>()
             .into_iter();
         let mut state = stream.lock_with_room()?;
@@ -114,6 +180,7 @@ impl Model for Graph {
                         .next()
                         .map(|task| state.enqueue_task(target, task, Some(stream.clone()))),
                 ),
+                Node::Action(action) => state.unlocked(|| action(target))?,
                 Node::Wait(record) => drop(state.enqueue(target, |_| {
                     Step::Wait(Awaited::Mark(Arc::clone(&marks[*record])), None)
                 })),

@@ -86,6 +86,8 @@ pub(super) struct Lane {
     pub(super) ran: Arc<Condvar>,
     pub(super) submitted: u64,
     pub(super) done: u64,
+    /// Its stream was aborted or stopped: steps up to here do nothing.
+    pub(super) skips_until: u64,
     /// Tasks submitted to this stream.
     pub(super) tasks: u64,
     /// How far workers are to take it.
@@ -109,6 +111,15 @@ impl Lane {
         (self.submitted - self.done) as usize
     }
 
+    /// Whether its next step, or the task that is running, is to do nothing.
+    pub(super) fn is_halted(&self) -> bool {
+        self.done < self.skips_until
+            || self
+                .stream
+                .as_ref()
+                .is_some_and(|stream| stream.context.is_halted())
+    }
+
     pub(super) fn describe(&self) -> String {
         self.stream
             .as_ref()
@@ -128,6 +139,7 @@ impl Locked<'_> {
         lane.stream = Some(stream.clone());
         lane.order = Order::default();
         lane.tasks = 0;
+        lane.skips_until = 0;
         stream
     }
 

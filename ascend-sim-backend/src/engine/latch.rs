@@ -1,5 +1,7 @@
 //! A hardware flag that streams set, clear and wait for.
 
+use std::time::Duration;
+
 use super::lane::{Awaited, Mark, Step};
 use crate::prelude::*;
 
@@ -65,14 +67,14 @@ impl Stream {
         self.push_mark(Some(latch.clone()), None).map(drop)
     }
 
-    /// Holds the stream until the latch is set, and then clears it if `clear` is true.
-    pub(crate) fn wait_latch(&self, latch: &Latch, clear: bool) -> Result {
+    /// Holds the stream until the latch is set, for at most `limit`, and then clears it.
+    pub(crate) fn take_latch(&self, latch: &Latch, limit: Option<Duration>) -> Result {
         latch.claim(self.world())?;
-        self.push_wait(Awaited::Latch {
+        let awaited = Awaited::Latch {
             latch: latch.clone(),
-            clear,
-        })
-        .map(drop)
+            clear: true,
+        };
+        self.push(|_| Step::Wait(awaited, limit)).map(drop)
     }
 
     pub(crate) fn clear_latch(&self, latch: &Latch) -> Result {

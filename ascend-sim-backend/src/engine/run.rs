@@ -140,18 +140,42 @@ impl Run<'_> {
         self.world().lock().join(self.stream.lane, order);
     }
 
+    /// Waits for something that any stream or the host may bring about. Who did is unknown, so all
+    /// that has happened by then comes before the rest of this stream.
+    pub(crate) fn wait_for_anyone(
+        &self,
+        mut condition: impl FnMut(&State) -> bool,
+    ) -> Result<(), Stalled> {
+        let mut state = self.world().lock();
+        if !condition(&state) {
+            state.ends().into_iter().for_each(|end| state.demand(end));
+        }
+        drop(state);
+        self.block_on(condition)?;
+        let (mut state, lane) = (self.world().lock(), self.stream.lane);
+        let orders: Vec<_> = state.lanes.iter().map(|lane| lane.order.clone()).collect();
+        orders.iter().for_each(|order| state.join(lane, order));
+        let (order, now) = (&mut state.lanes[lane].order, self.world().tick());
+        (order.host, order.gated) = (now, now);
+        Ok(())
+    }
+
     /// Waits for `condition`, which is tested under the world's lock after each [`World::wake`],
     /// and at each heartbeat.
     pub(crate) fn block_until(&self, mut condition: impl FnMut() -> bool) -> Result<(), Stalled> {
+        self.block_on(|_| condition())
+    }
+
+    fn block_on(&self, mut condition: impl FnMut(&State) -> bool) -> Result<(), Stalled> {
         let mut state = self.world().lock();
         let deadlocks = state.deadlocks;
         let mut watch = super::deadlock::Watch::default();
         state.busy -= 1;
         let outcome = loop {
-            if condition() {
+            if condition(&state) {
                 break Ok(());
             }
-            if state.end_of(self.stream).is_err() || self.stream.context.is_halted() {
+            if state.end_of(self.stream).is_err() || state.lanes[self.stream.lane].is_halted() {
                 break Err(Stalled::Discarded);
             }
             if state.deadlocks != deadlocks {

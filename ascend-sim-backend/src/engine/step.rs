@@ -37,10 +37,10 @@ impl Locked<'_> {
         if lane.running.is_some() {
             return Err(Blocker::Running);
         }
-        let (Some(head), Some(stream)) = (lane.queue.front(), &lane.stream) else {
+        let halted = lane.is_halted();
+        let (Some(head), Some(_)) = (lane.queue.front(), &lane.stream) else {
             return Err(Blocker::Empty);
         };
-        let halted = stream.context.is_halted();
         lane.order.own = Some(Position {
             lane: index,
             index: lane.done + 1,

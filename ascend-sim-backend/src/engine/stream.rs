@@ -1,6 +1,7 @@
 //! Streams.
 
 use std::fmt::{self, Display};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::callback::Subscriber;
@@ -48,7 +49,12 @@ pub(crate) struct Stream {
     /// What its device's mode was when it was made.
     pub(crate) saturation: rtFloatOverflowMode_t,
     /// The `ACL_STREAM_*` flags that it was made with.
-    flags: u32,
+    pub(crate) flags: u32,
+    /// It affects only speed, so it is merely kept.
+    pub(crate) priority: AtomicU32,
+    /// Whether overflow detection is on, as the host last set it and as its running task sees it.
+    pub(crate) overflow_switch: AtomicBool,
+    pub(crate) detects_overflow: AtomicBool,
     handle: usize,
     pub(super) role: Role,
     pub(super) lane: usize,
@@ -68,6 +74,9 @@ impl Stream {
                 context,
                 saturation,
                 flags,
+                priority: AtomicU32::new(0),
+                overflow_switch: AtomicBool::new(false),
+                detects_overflow: AtomicBool::new(chip().is_310p()),
                 handle,
                 role,
                 lane,
@@ -81,6 +90,7 @@ impl Stream {
                 stream.clone(),
                 (role == Role::User).then(|| device.world.clone()),
             );
+            stream.announce(aclrtStreamState::ACL_RT_STREAM_STATE_CREATE_POST);
         }
         Ok(stream)
     }
@@ -141,6 +151,39 @@ impl Stream {
         }
     }
 
+    pub(crate) fn require_capture(&self) -> Result<Arc<Capture>> {
+        let idle = || {
+            Error::new(
+                ACL_ERROR_RT_STREAM_NOT_CAPTURED,
+                format!("{self} is not being captured"),
+            )
+        };
+        self.capture().ok_or_else(idle)
+    }
+
+    /// Runs `action` on this stream, or if it is being captured, as part of each replay.
+    pub(crate) fn now_or_at_replay(
+        self: &Arc<Self>,
+        action: impl Fn(&Arc<Stream>) -> Result + Send + Sync + 'static,
+    ) -> Result {
+        match self.capture() {
+            Some(capture) => capture.add_action(self, Box::new(action)),
+            None => action(self),
+        }
+    }
+
+    /// If f16 overflow saturates on this stream, the flag to raise when it does.
+    pub(crate) fn overflow_flag(&self) -> Option<&AtomicBool> {
+        static UNWATCHED: AtomicBool = AtomicBool::new(false);
+        let watched = self.detects_overflow.load(Relaxed);
+        let flag = if watched {
+            &self.context.overflowed
+        } else {
+            &UNWATCHED
+        };
+        (self.saturation == rtFloatOverflowMode_t::RT_OVERFLOW_MODE_SATURATION).then_some(flag)
+    }
+
     pub(crate) fn is_capturing(&self) -> bool {
         self.capture().is_some()
     }
@@ -199,7 +242,9 @@ impl Stream {
             ACL_ERROR_RT_STREAM_MODEL,
             "{self} is bound to a model; unbind it first"
         );
-        if !forced {
+        if forced {
+            self.finish_started_kernel();
+        } else {
             // Faults are not returned, and work that cannot end is discarded.
             let _ = self.synchronize(None);
         }
@@ -215,6 +260,9 @@ impl Stream {
         }
         self.set_recorder(None);
         self.drop_subscription();
+        if STREAMS.find(self.handle()).is_some() {
+            self.announce(aclrtStreamState::ACL_RT_STREAM_STATE_DESTROY_PRE);
+        }
         STREAMS.take(self.handle());
         let mut state = self.world().lock();
         state.end_of(self).ok()?;

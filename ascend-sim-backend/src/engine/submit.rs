@@ -153,8 +153,8 @@ impl Stream {
         )
     }
 
-    pub(super) fn push_wait(&self, awaited: Awaited) -> Result<Position> {
-        let limit = self.world().wait_limit();
+    pub(super) fn push_wait(&self, awaited: Awaited, limit: Option<Duration>) -> Result<Position> {
+        let limit = limit.or_else(|| self.world().wait_limit());
         self.push(|_| Step::Wait(awaited, limit))
     }
 }
@@ -229,6 +229,7 @@ impl Locked<'_> {
             device: stream.device().ordinal,
             task: self.lanes[stream.lane].tasks,
         };
+        thread::LAST_TASK.set(place.task as u32);
         let operation = Operation::new(task.name.clone(), Some(place), world.tick(), site);
         if world.sanitizer {
             task.uses

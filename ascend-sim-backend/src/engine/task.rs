@@ -167,6 +167,10 @@ impl Task {
         }
     }
 
+    pub(crate) fn name(&self) -> &Name {
+        &self.name
+    }
+
     /// Declares a read, so that a bad address is reported at the call that is to blame.
     pub(crate) fn reads(self, address: u64, len: usize) -> Self {
         self.declare(address, len, Some(Access::Read))

@@ -221,6 +221,10 @@ impl Kernel {
         KERNELS.get(handle.cast_mut())
     }
 
+    pub fn handle(&self) -> aclrtFuncHandle {
+        self.binary.handles.wait().1[self.index] as _
+    }
+
     pub fn info(&self) -> &KernelInfo {
         &self.binary.object.kernels[self.index]
     }

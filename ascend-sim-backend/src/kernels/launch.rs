@@ -3,7 +3,7 @@
 use acl_sys::formats::kernel::{ADDRESS_BYTES, CoreType};
 use smallvec::SmallVec;
 
-use super::{Kernel, Resident};
+use super::{FailedLaunch, Kernel, Resident};
 use crate::prelude::*;
 use crate::twin::{Fault, Launch, Origin, Twin, registry};
 
@@ -129,7 +129,7 @@ impl Kernel {
                     ));
                 }
                 twin(&launch)
-            })
+            }).inspect_err(|_| FailedLaunch::note(run, self.handle() as usize, block))
         });
         stream.submit(task).map(drop)
     }
@@ -161,7 +161,9 @@ pub(crate) fn launch_by_name(
     let twin = registered_twin(stream, name)?;
     let task = Arguments::copy_of(block).into_task(name.into(), Unit::Vector, move |run, block| {
         let launch = Launch::new(run, None, block, blocks);
-        launch.finish(Unit::Vector, || twin(&launch))
+        launch
+            .finish(Unit::Vector, || twin(&launch))
+            .inspect_err(|_| FailedLaunch::note(run, 0, block))
     });
     stream.submit(task).map(drop)
 }

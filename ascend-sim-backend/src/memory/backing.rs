@@ -33,6 +33,8 @@ static POISON_FILE: LazyLock<Option<File>> = LazyLock::new(|| {
 pub(super) struct Backing {
     start: NonNull<u8>,
     len: usize,
+    /// It is the user's, and not ours to free.
+    is_borrowed: bool,
 }
 
 // SAFETY: this is plain memory, and it is handed out only as raw pointers.
@@ -56,7 +58,18 @@ impl Backing {
         Some(Self {
             start: NonNull::new(start)?,
             len,
+            is_borrowed: false,
         })
+    }
+
+    /// # Safety
+    /// The `len` bytes at `start` stay valid for as long as tasks can reach them.
+    pub(super) unsafe fn borrowed(start: NonNull<u8>, len: usize) -> Self {
+        Self {
+            start,
+            len,
+            is_borrowed: true,
+        }
     }
 
     /// Memory that reads as poison, for the host to use directly.
@@ -130,6 +143,9 @@ unsafe fn map(address: *mut u8, len: usize, flags: i32, descriptor: i32) -> Opti
 
 impl Drop for Backing {
     fn drop(&mut self) {
+        if self.is_borrowed {
+            return;
+        }
         // SAFETY: `blank` got the memory in the matching way, with this size.
         unsafe {
             if self.len < MAPPED_FROM {

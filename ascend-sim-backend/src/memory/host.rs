@@ -23,7 +23,7 @@ fn is_pageable(world: &World, address: u64) -> bool {
 }
 
 /// Refuses ordinary host memory that is not mapped, rather than crash on it.
-fn pageable(address: u64, len: usize) -> Result<NonNull<u8>> {
+pub(super) fn pageable(address: u64, len: usize) -> Result<NonNull<u8>> {
     // SAFETY: sysconf has no preconditions.
     let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64;
     let slack = address % page;

@@ -75,6 +75,32 @@ impl Ledger {
         };
     }
 
+    pub(super) fn forget(&mut self, address: u64) -> Option<Box<Allocation>> {
+        match is_device_address(address) {
+            true => self.device.remove(&(address >> SLOT_BITS)),
+            false => self.pinned.remove(&address),
+        }
+    }
+
+    /// A word of device memory as it is now, if it has been written. This is no access: a flag that
+    /// one stream polls while another writes it is no race.
+    pub(crate) fn peek(&self, address: u64) -> Option<u64> {
+        let allocation = self.find(address)?;
+        let start = allocation.offset_of(address);
+        let end = start
+            .checked_add(size_of::<u64>())
+            .filter(|&end| end <= allocation.size)?;
+        let contents = &mut *allocation.contents.borrow_mut();
+        let mut gaps = Vec::new();
+        let block = contents.blocks.find(start, Tick::NEVER)?;
+        block.written.gaps(start..end, &mut gaps);
+        let backing = contents.backing.as_ref().filter(|_| gaps.is_empty())?;
+        // SAFETY: the word is within the backing, which the ledger holds.
+        Some(u64::from_ne_bytes(unsafe {
+            backing.at(start).cast().read_volatile()
+        }))
+    }
+
     pub(super) fn find(&self, address: u64) -> Option<&Allocation> {
         if is_device_address(address) {
             return self.device.get(&(address >> SLOT_BITS)).map(Box::as_ref);
@@ -124,10 +150,7 @@ impl Ledger {
             && let Some((oldest, cost)) = self.freed.pop_front()
         {
             self.quarantined -= cost;
-            match is_device_address(oldest) {
-                true => self.device.remove(&(oldest >> SLOT_BITS)),
-                false => self.pinned.remove(&oldest),
-            };
+            self.forget(oldest);
         }
         self.quarantined += cost;
         self.freed.push_back((address, cost));

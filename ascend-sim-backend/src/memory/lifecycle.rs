@@ -61,6 +61,51 @@ impl Device {
             Space::Device => Backing::blank(reserved),
             Space::Pinned => Backing::poisoned(reserved),
         };
+        self.enter(purpose, space, size, reserved, backing)
+    }
+
+    /// Makes ordinary host memory pinned, until [`Self::disown`].
+    ///
+    /// # Safety
+    /// It stays valid until then, or is not mapped.
+    pub(crate) unsafe fn adopt(self: &Arc<Self>, address: u64, size: usize) -> Result {
+        // SAFETY: the caller's duty.
+        let backing = unsafe { Backing::borrowed(super::host::pageable(address, size)?, size) };
+        self.enter(
+            Some("registered host memory"),
+            Space::Pinned,
+            size,
+            size,
+            Some(backing),
+        )
+        .map(drop)
+    }
+
+    /// Makes adopted memory ordinary again. It is not remembered, since its owner goes on using it.
+    pub(crate) fn disown(&self, address: u64) {
+        let call = Operation::this_call(&self.world);
+        let mut state = self.world.lock();
+        if let Some(allocation) = state.ledger.forget(address)
+            && let Some(user) = allocation
+                .contents
+                .borrow()
+                .users
+                .iter()
+                .find(|user| !state.host_has_seen(user, call.tick))
+        {
+            self.world
+                .report(Kind::UseAfterFree, allocation.freed_in_use(user, &call));
+        }
+    }
+
+    fn enter(
+        self: &Arc<Self>,
+        purpose: Option<&'static str>,
+        space: Space,
+        size: usize,
+        reserved: usize,
+        backing: Option<Backing>,
+    ) -> Result<u64> {
         let site = CallSite::sample(&self.world);
         let state = &mut *self.world.lock();
         let used = state.ledger.used.entry(self.ordinal).or_default();

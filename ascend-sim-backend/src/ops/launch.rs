@@ -182,8 +182,7 @@ impl<'a> Running<'a> {
             let problem = format!("{tensor} at {address:#x} is not aligned for its type");
             return Err(self.fault(Kind::Misaligned, problem));
         }
-        let mode = self.run.stream().saturation;
-        let saturate = mode == rtFloatOverflowMode_t::RT_OVERFLOW_MODE_SATURATION;
+        let saturate = self.run.stream().overflow_flag();
         // SAFETY: the run lends the span until the task ends, and a constant lives in the plan.
         // `with_outputs` keeps writes apart from reads.
         let view = unsafe { View::new(base, tensor.dtype, layout.clone()) };

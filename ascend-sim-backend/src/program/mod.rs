@@ -7,4 +7,4 @@ mod step;
 
 pub(crate) use built::BuiltModel;
 pub(crate) use inline::InlineFlow;
-pub(crate) use step::{Comparison, Jump, Step, Target};
+pub(crate) use step::{Comparison, Jump, LoopGuard, Step, Target};

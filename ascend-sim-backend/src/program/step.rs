@@ -96,7 +96,7 @@ impl Comparison {
 
 /// Tells a loop that will not end from one that is long.
 #[derive(Default)]
-pub(super) struct LoopGuard {
+pub(crate) struct LoopGuard {
     turns: u64,
     /// Turns since a task last ran. Only tasks change the words that decide a jump.
     idle_turns: usize,

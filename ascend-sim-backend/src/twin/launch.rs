@@ -134,11 +134,13 @@ impl<'run> Launch<'run> {
     /// Rounds to `f16` as the stream's saturation mode says: a value out of range becomes infinite,
     /// or, when saturating, the largest finite value.
     pub fn to_f16(&self, value: f32) -> f16 {
-        let saturates =
-            self.run.stream().saturation == rtFloatOverflowMode_t::RT_OVERFLOW_MODE_SATURATION;
-        match f16::from_f32(value) {
-            rounded if !saturates => rounded,
-            rounded => rounded.clamp(f16::MIN, f16::MAX),
+        let rounded = f16::from_f32(value);
+        match self.run.stream().overflow_flag() {
+            Some(flag) if rounded.is_infinite() => {
+                flag.store(true, std::sync::atomic::Ordering::Relaxed);
+                rounded.clamp(f16::MIN, f16::MAX)
+            }
+            _ => rounded,
         }
     }
 

@@ -3,6 +3,7 @@
 #define ASCEND_SDK_ACL_RT_CALLBACK_H
 
 #include "../acl_base.h"
+#include "kernel.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -30,6 +31,11 @@ aclError aclrtProcessReport(int32_t timeout);
 aclError aclrtUnSubscribeReport(uint64_t threadId, aclrtStream stream);
 aclError aclrtLaunchHostFunc(aclrtStream stream, aclrtHostFunc fn, void *args); // releases: 8.5+
 uint32_t aclrtGetErrorCodeFromExceptionInfo(const aclrtExceptionInfo *info);
+aclError aclrtGetThreadLastTaskId(uint32_t *taskId); // releases: 8.1+
+aclError aclrtGetArgsFromExceptionInfo(const aclrtExceptionInfo *info, void **devArgsPtr,
+    uint32_t *devArgsLen); // releases: 9.0+
+aclError aclrtGetFuncHandleFromExceptionInfo(const aclrtExceptionInfo *info,
+    aclrtFuncHandle *func); // releases: 9.0+
 
 #ifdef __cplusplus
 }

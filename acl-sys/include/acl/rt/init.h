@@ -48,6 +48,7 @@ aclError aclsysGetVersionNum(char *pkgName, int32_t *versionNum); // releases: 8
 const char *aclGetRecentErrMsg(void);
 aclError aclrtGetLastError(aclrtLastErrLevel level); // releases: 8.1+
 aclError aclrtPeekAtLastError(aclrtLastErrLevel level); // releases: 8.1+
+aclError aclsysGetVersionStr(char *pkgName, char *versionStr); // releases: 8.5+
 
 #ifdef __cplusplus
 }

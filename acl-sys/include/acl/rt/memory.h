@@ -54,6 +54,13 @@ typedef enum aclrtMemAttr {
     ACL_MEM_P2P_HUGE1G = 17,
 } aclrtMemAttr;
 
+#define ACL_HOST_REG_MAPPED 0x2UL
+#define ACL_HOST_REG_IOMEMORY 0x4UL
+#define ACL_HOST_REG_READONLY 0x8UL
+#define ACL_HOST_REG_PINNED 0x10000000UL
+
+#define ACL_RT_MEM_ATTACH_GLOBAL 0x01U
+
 aclError aclrtMalloc(void **devPtr, size_t size, aclrtMemMallocPolicy policy);
 aclError aclrtMallocCached(void **devPtr, size_t size, aclrtMemMallocPolicy policy);
 aclError aclrtMemFlush(void *devPtr, size_t size);
@@ -71,6 +78,10 @@ aclError aclrtMemsetAsync(void *devPtr, size_t maxCount, int32_t value, size_t c
 aclError aclrtGetMemInfo(aclrtMemAttr attr, size_t *free, size_t *total);
 aclError aclrtFreeWithDevSync(void *devPtr); // releases: 8.5+
 aclError aclrtFreeHostWithDevSync(void *hostPtr); // releases: 8.5+
+aclError aclrtHostRegisterV2(void *ptr, uint64_t size, uint32_t flag); // releases: 8.5+
+aclError aclrtHostGetDevicePointer(void *pHost, void **pDevice, uint32_t flag); // releases: 8.5+
+aclError aclrtHostUnregister(void *ptr); // releases: 8.1+
+aclError aclrtMemAllocManaged(void **ptr, uint64_t size, uint32_t flag); // releases: 9.0+
 
 #ifdef __cplusplus
 }

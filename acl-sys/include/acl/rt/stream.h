@@ -23,6 +23,23 @@ typedef enum aclrtStreamStatus {
     ACL_STREAM_STATUS_RESERVED = 0xFFFF,
 } aclrtStreamStatus;
 
+typedef enum aclrtStreamState {
+    ACL_RT_STREAM_STATE_CREATE_POST = 1,
+    ACL_RT_STREAM_STATE_DESTROY_PRE = 2,
+} aclrtStreamState;
+
+typedef void (*aclrtStreamStateCallback)(aclrtStream stream, aclrtStreamState state, void *args);
+
+/* Programs probe for the calls that take these two, which no chip that we know exports. */
+typedef enum aclrtStreamConfigAttr {
+    ACL_RT_STREAM_WORK_ADDR_PTR = 0,
+    ACL_RT_STREAM_WORK_SIZE = 1,
+    ACL_RT_STREAM_FLAG = 2,
+    ACL_RT_STREAM_PRIORITY = 3,
+} aclrtStreamConfigAttr;
+
+typedef struct aclrtStreamConfigHandle aclrtStreamConfigHandle;
+
 aclError aclrtCreateStream(aclrtStream *stream);
 aclError aclrtDestroyStream(aclrtStream stream);
 aclError aclrtSynchronizeStream(aclrtStream stream);
@@ -34,6 +51,12 @@ aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus *status);
 aclError aclrtStreamGetId(aclrtStream stream, int32_t *streamId);
 aclError aclrtSetStreamFailureMode(aclrtStream stream, uint64_t mode);
 aclError aclrtProfTrace(void *userdata, int32_t length, aclrtStream stream); // releases: 8.5+
+aclError aclrtStreamGetFlags(aclrtStream stream, uint32_t *flags); // releases: 8.5+
+aclError aclrtStreamGetPriority(aclrtStream stream, uint32_t *priority); // releases: 8.5+
+aclError aclrtStreamAbort(aclrtStream stream); // releases: 8.1+
+aclError aclrtStreamStop(aclrtStream stream); // releases: 8.5+
+aclError aclrtRegStreamStateCallback(const char *regName, aclrtStreamStateCallback callback,
+    void *args); // releases: 8.5+
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,7 @@
 //! The three types in which kernels compute, and conversion to and from stored elements.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
@@ -110,12 +112,26 @@ fn convert<A: Copy, B>(from: &[A], to: &mut [B], conversion: impl Fn(A) -> B) {
         .for_each(|(to, &from)| *to = conversion(from));
 }
 
-/// [`Lane::narrow`], with f16 overflow giving the largest finite value if `saturate`.
-pub(super) fn store<T: Lane>(lanes: &[T], dtype: DType, saturate: bool, stored: &mut [u8]) {
+/// If f16 overflow gives the largest finite value, the flag to raise when it does.
+pub type Saturation<'a> = Option<&'a AtomicBool>;
+
+/// [`Lane::narrow`], with f16 overflow as `saturate` says.
+pub(super) fn store<T: Lane>(
+    lanes: &[T],
+    dtype: DType,
+    saturate: Saturation<'_>,
+    stored: &mut [u8],
+) {
     T::narrow(lanes, dtype, stored);
-    if saturate && dtype == DType::F16 {
+    if let Some(flag) = saturate.filter(|_| dtype == DType::F16) {
+        let mut overflowed = false;
         for bits in cast_slice_mut::<_, u16>(stored) {
-            *bits -= u16::from(f16::from_bits(*bits).is_infinite());
+            let is_infinite = f16::from_bits(*bits).is_infinite();
+            *bits -= u16::from(is_infinite);
+            overflowed |= is_infinite;
+        }
+        if overflowed {
+            flag.store(true, Relaxed);
         }
     }
 }
@@ -129,7 +145,7 @@ pub enum Precision {
 }
 
 impl Precision {
-    pub(super) fn round<T: Lane>(self, saturate: bool, lanes: &mut [T]) {
+    pub(super) fn round<T: Lane>(self, saturate: Saturation<'_>, lanes: &mut [T]) {
         match self {
             Self::Of(dtype) => {
                 let mut staging: Staging = [0; STAGED];

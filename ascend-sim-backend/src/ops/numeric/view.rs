@@ -6,6 +6,7 @@ use std::ops::Range;
 use bytemuck::cast_slice;
 
 use super::cursor::{Cursor, transfer};
+use super::lane::Saturation;
 use super::lane::{STAGED, Staging};
 use super::{DType, Lane, Layout, Precision};
 
@@ -20,7 +21,7 @@ pub struct View<'a> {
     pub(super) layout: Layout,
     pub(super) merged: Layout,
     pub(super) precision: Option<Precision>,
-    pub(super) saturate: bool,
+    pub(super) saturate: Saturation<'a>,
     memory: PhantomData<&'a [u8]>,
 }
 
@@ -39,13 +40,13 @@ impl<'a> View<'a> {
             layout,
             merged,
             precision: None,
-            saturate: false,
+            saturate: None,
             memory: PhantomData,
         }
     }
 
     /// Sets the format that values pass through, and whether f16 overflow saturates.
-    pub fn rounding(self, precision: Option<Precision>, saturate: bool) -> Self {
+    pub fn rounding(self, precision: Option<Precision>, saturate: Saturation<'a>) -> Self {
         let precision = precision.filter(|&precision| precision != Precision::Of(self.dtype));
         Self {
             precision,
