@@ -9,7 +9,7 @@ use std::sync::Arc;
 use acl_sys::{Api, LoadError, MissingSymbol, aclError};
 
 /// The result of a call of this crate.
-pub type Result<T, E = Error> = std::result::Result<T, E>;
+pub type Result<T> = std::result::Result<T, Error>;
 
 /// What went wrong, in classes that a program can act on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -166,7 +166,11 @@ impl From<LoadError> for Error {
 }
 
 #[inline]
-pub(crate) fn check(api: &Api, call: &str, status: Result<aclError, MissingSymbol>) -> Result<()> {
+pub(crate) fn check(
+    api: &Api,
+    call: &str,
+    status: std::result::Result<aclError, MissingSymbol>,
+) -> Result<()> {
     match status? {
         acl_sys::ACL_SUCCESS => Ok(()),
         code => Err(Error::from_status(api, call, code)),

@@ -17,7 +17,7 @@ pub(super) use hccl;
 pub(super) fn check(
     api: &Api,
     call: &str,
-    status: Result<HcclResult, MissingSymbol>,
+    status: std::result::Result<HcclResult, MissingSymbol>,
 ) -> Result<()> {
     match status? {
         HcclResult::HCCL_SUCCESS => Ok(()),
