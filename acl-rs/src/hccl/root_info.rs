@@ -28,7 +28,8 @@ use crate::error::{Error, Result};
 /// let bytes = root.as_bytes().to_vec();
 /// let other = std::thread::spawn(move || run(1, &bytes));
 /// run(0, root.as_bytes())?;
-/// other.join().unwrap()
+/// other.join().unwrap()?;
+/// # acl_rs::Result::Ok(())
 /// ```
 #[derive(Clone, PartialEq, Eq)]
 #[doc(alias = "HcclRootInfo")]
