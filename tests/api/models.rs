@@ -291,3 +291,19 @@ fn bad_files_are_refused_before_cann_sees_them() {
         Ok(())
     });
 }
+
+#[test]
+fn any_call_of_loading_and_running_can_fail() {
+    let workflow: crate::sweep::Workflow = |devices| {
+        let context = devices[0].create_context()?;
+        let model = context.load_model(&row_sums(-1).batch_sizes(&[1, 2]).build())?;
+        let stream = context.create_stream()?;
+        let (rows, bias) = (stream.upload(&[1.0f32; 4])?, stream.upload(&[f16::ONE])?);
+        let (mut sums, mut count) = (stream.zeros::<f32>(2)?, stream.zeros::<i64>(1)?);
+        stream.execute_batch(&model, 1, &[&rows, &bias], &mut [&mut sums, &mut count])?;
+        drop(model);
+        assert_eq!(stream.download(&sums)?, [5.0, 0.0]);
+        Ok(())
+    };
+    crate::sweep::sweep(workflow, 1);
+}

@@ -27,7 +27,7 @@ use crate::text::c_string;
 /// assert_eq!(scale.core_type(), CoreType::Vector);
 /// assert_eq!(scale.code_size().vector, 64);
 /// assert_eq!(scale.parameters().unwrap()[1], Parameter { offset: 8, size: 4 });
-/// # acl_rs::Result::Ok(())
+/// # Ok::<(), acl_rs::Error>(())
 /// ```
 #[derive(Clone)]
 #[doc(alias("aclrtFuncHandle", "rtFuncHandle"))]

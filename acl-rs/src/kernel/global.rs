@@ -26,7 +26,7 @@ use crate::{DeviceView, DeviceViewMut, Error, Result};
 /// let mut weights = context.load_module(&object)?.global::<f32>("weights")?;
 /// stream.copy(&[0.25, 0.5, 0.25], &mut weights.view_mut())?;
 /// assert_eq!(stream.download(&weights.view())?, [0.25, 0.5, 0.25]);
-/// # acl_rs::Result::Ok(())
+/// # Ok::<(), acl_rs::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Global<'context, T> {

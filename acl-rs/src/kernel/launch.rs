@@ -55,7 +55,7 @@ impl Stream<'_> {
     /// // SAFETY: saxpy(const float *x, float *y, float alpha, uint32_t n) touches n elements of each.
     /// unsafe { stream.launch(&saxpy, 1, (&x, &mut y, 2.0f32, 3u32)) }?;
     /// assert_eq!(stream.download(&y)?, [12.0, 14.0, 16.0]);
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     #[inline]
     #[doc(alias(

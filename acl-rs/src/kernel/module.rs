@@ -27,7 +27,7 @@ use crate::{Context, Error, ErrorKind, Result};
 /// let module = context.load_module(&object)?;
 /// assert!(module.kernel_names().eq(["add"]));
 /// assert!(context.load_module(&object[..100]).unwrap_err().to_string().contains("truncated"));
-/// # acl_rs::Result::Ok(())
+/// # Ok::<(), acl_rs::Error>(())
 /// ```
 #[derive(Clone)]
 #[doc(alias("aclrtBinHandle", "rtBinHandle", "aclrtBinaryUnLoad"))]
@@ -187,7 +187,7 @@ impl<'context> Module<'context> {
     /// # let context = device.create_context()?;
     /// let stack = context.load_module(&object)?.stack_buffer(acl_rs::CoreType::Vector, 3)?;
     /// assert_eq!(stack.size, 32 << 10);
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     #[doc(alias = "rtGetStackBuffer")]
     pub fn stack_buffer(&self, core: CoreType, core_id: u16) -> Result<StackBuffer> {

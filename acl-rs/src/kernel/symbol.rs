@@ -27,7 +27,7 @@ use crate::{Error, Result};
 ///
 /// ADD.register(&Context::shared(0)?.load_module(&object)?.kernel("add")?)?;
 /// assert_eq!(ADD.kernel()?.name(), "add");
-/// # acl_rs::Result::Ok(())
+/// # Ok::<(), acl_rs::Error>(())
 /// ```
 #[derive(Debug, Default)]
 pub struct KernelSymbol(Entry<Kernel<'static>>);
@@ -44,7 +44,7 @@ pub struct KernelSymbol(Entry<Kernel<'static>>);
 /// let context = Context::shared(0)?;
 /// BIAS.register(&context.load_module(&object)?.global("bias")?)?;
 /// assert_eq!(context.create_stream()?.download(&BIAS.global()?.view())?, [7]);
-/// # acl_rs::Result::Ok(())
+/// # Ok::<(), acl_rs::Error>(())
 /// ```
 #[derive(Debug, Default)]
 pub struct GlobalSymbol<T>(Entry<Global<'static, T>>);

@@ -30,7 +30,7 @@ impl Stream<'_> {
     /// let mut sum = stream.zeros::<f32>(1)?;
     /// stream.execute(&model, &[&x], &mut [&mut sum])?;
     /// assert_eq!(stream.download(&sum)?, [6.0]);
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     #[doc(alias(
         "aclmdlExecute",
@@ -75,7 +75,7 @@ impl Stream<'_> {
     /// let mut y = stream.zeros::<i32>(4)?;
     /// stream.execute_batch(&model, 2, &[&stream.upload(&[5, 6])?], &mut [&mut y])?;
     /// assert_eq!(stream.download(&y.slice(..2)?)?, [10, 12]);
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     #[doc(alias = "aclmdlSetDynamicBatchSize")]
     pub fn execute_batch(

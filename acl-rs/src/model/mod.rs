@@ -33,7 +33,7 @@ use crate::{Context, Error, ErrorKind, Result};
 /// let model = context.load_model(&file)?;
 /// assert_eq!(model.inputs()[0].to_string(), "image: f32[1, 3, 224, 224]");
 /// assert_eq!(model.outputs()[0].element_count(), Some(1000));
-/// # acl_rs::Result::Ok(())
+/// # Ok::<(), acl_rs::Error>(())
 /// ```
 #[doc(alias = "aclmdlUnload")]
 pub struct Model<'context> {

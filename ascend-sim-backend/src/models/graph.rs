@@ -200,3 +200,38 @@ impl FromIterator<String> for Attribute {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn compressed_names_and_texts_are_expanded() {
+        let numbered = |prefix| {
+            (0..200)
+                .map(move |place| format!("{prefix}{place}"))
+                .collect()
+        };
+        let tables = [
+            ("attr_name_enum".into(), numbered("name")),
+            ("attr_value_enum".into(), numbered("text")),
+        ];
+        let model = Model {
+            attributes: tables.into(),
+            ..Model::default()
+        };
+        let attributes = Attributes::from([
+            ("\0\x01".into(), 7.into()),
+            ("\0\x04\x02".into(), [5, 199][..].into()),
+        ]);
+        let reader = Reader {
+            model: &model,
+            attributes: &attributes,
+        };
+        assert_eq!(
+            (reader.integer("name0"), reader.integer("name1")),
+            (Some(7), None)
+        );
+        assert_eq!(reader.texts("name130"), ["text5", "text199"]);
+    }
+}
