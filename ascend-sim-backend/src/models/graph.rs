@@ -222,7 +222,7 @@ mod tests {
         };
         let attributes = Attributes::from([
             ("\0\x01".into(), 7.into()),
-            ("\0\x04\x02".into(), [5, 199][..].into()),
+            ("\0\x04\x02".into(), [5i64, 199][..].into()),
         ]);
         let reader = Reader {
             model: &model,
