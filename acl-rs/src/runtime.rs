@@ -20,7 +20,8 @@ thread_local! {
 pub(crate) fn api() -> Result<&'static Api> {
     static API: OnceCell<&'static Api> = OnceCell::new();
     check_callable()?;
-    API.get_or_try_init(|| initialise(backend()?)).copied()
+    API.get_or_try_init(|| initialise(Backend::selected()?.api()?))
+        .copied()
 }
 
 /// What answers the C calls.
@@ -53,13 +54,18 @@ impl Backend {
             ))),
         }
     }
-}
 
-fn backend() -> Result<&'static Api> {
-    match Backend::selected()? {
-        #[cfg(feature = "sim")]
-        Backend::Simulator => Ok(ascend_sim_backend::api()),
-        _ => Ok(acl_sys::load()?),
+    /// The backend's table of C functions, for raw calls. This loads CANN, and does not initialise it.
+    pub fn api(self) -> Result<&'static Api> {
+        match self {
+            Self::Cann => Ok(acl_sys::load()?),
+            #[cfg(feature = "sim")]
+            Self::Simulator => Ok(ascend_sim_backend::api()),
+            #[cfg(not(feature = "sim"))]
+            Self::Simulator => Err(Error::invalid(
+                "this program was built without feature `sim`",
+            )),
+        }
     }
 }
 
