@@ -230,7 +230,9 @@ impl Context {
                 .max()
         };
         let skipped_before = skipped(&state);
-        state.shuffle_some();
+        if timeout.is_none() {
+            state.shuffle_some();
+        }
         state.wait(&goals, timeout, ACL_ERROR_RT_STREAM_SYNC_TIMEOUT)?;
         ensure!(
             skipped(&state) <= skipped_before,

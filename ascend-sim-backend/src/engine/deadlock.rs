@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::step::Blocker;
 use super::wait::Chain;
-use super::workers::{HEARTBEAT, WORKER_NAME};
+use super::workers::HEARTBEAT;
 use super::world::Locked;
 use crate::faults::Injected;
 use crate::prelude::*;
@@ -113,21 +113,19 @@ fn best_prospect(state: &Locked) -> Prospect {
 }
 
 fn prospect(state: &Locked, id: u32) -> Prospect {
-    let read =
-        |file| fs::read_to_string(format!("/proc/self/task/{id}/{file}")).unwrap_or_default();
     let sleeps_for_ever = state
         .sleepers
         .iter()
         .find(|sleeper| sleeper.0 == id)
         .map(|sleeper| sleeper.1);
-    if sleeps_for_ever == Some(true) || read("comm").trim_end() == WORKER_NAME {
+    if sleeps_for_ever == Some(true) || state.workers.threads.contains(&id) {
         return Prospect::Nothing;
     }
     if sleeps_for_ever.is_some() || thread::works_elsewhere(id, state.world) {
         return Prospect::WaitsForAnother;
     }
     // "running", or the number of the system call that it is in, and the arguments.
-    let call = read("syscall");
+    let call = fs::read_to_string(format!("/proc/self/task/{id}/syscall")).unwrap_or_default();
     let call: Vec<_> = call.split_whitespace().collect();
     let in_futex = call
         .first()

@@ -1,12 +1,13 @@
 //! The three kinds of event.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::capture::CapturedRecord;
 use super::device::EventId;
-use super::lane::{Awaited, Mark, Step};
+use super::lane::{Awaited, Lane, Mark, Step};
 use super::stream::Diversion;
+use super::workers::HEARTBEAT;
 use crate::prelude::*;
 use crate::thread;
 
@@ -279,7 +280,9 @@ impl Event {
             return Ok(());
         };
         let mut state = world.lock();
-        state.shuffle_some();
+        if timeout.is_none() {
+            state.shuffle_some();
+        }
         state.wait(&[mark.position], timeout, ACL_ERROR_RT_EVENT_SYNC_TIMEOUT)?;
         mark.reached.get().inspect(|order| state.witness(order));
         // Only a timestamp makes CANN retire the record, and with it the tasks before.
@@ -350,23 +353,35 @@ impl Event {
 
 /// A record holds a hardware event until it is reached, and waits for one if all are taken.
 fn take_event_id(stream: &Stream) -> Result<EventId> {
-    stream.device().take_event_id().or_else(|_| {
-        thread::outside_user_code(stream.world())?;
-        let mut state = stream.world().lock();
-        if let Some(oldest) = state.oldest_record(stream.device().ordinal) {
-            let _ = state.wait(
-                &[oldest],
-                Some(stream.world().patience),
-                ACL_ERROR_RT_NO_EVENT_RESOURCE,
-            );
+    let (device, world) = (stream.device(), stream.world());
+    device.take_event_id().or_else(|exhausted| {
+        thread::outside_user_code(world)?;
+        let mut state = world.lock();
+        let records = state.first_records(device.ordinal);
+        let Some(oldest) = records.get(..1) else {
+            return device.take_event_id();
+        };
+        if state.wait(oldest, Some(HEARTBEAT), exhausted.code).is_err() {
+            records.iter().for_each(|&record| state.demand(record));
         }
-        stream.device().take_event_id()
+        let started = Instant::now();
+        loop {
+            // A task that is running may only be slow, or may be waiting for this very thread.
+            let patience = world
+                .patience
+                .saturating_mul(if state.busy > 0 { 10 } else { 1 });
+            match device.take_event_id() {
+                Err(_) if started.elapsed() < patience => state.sleep(None, false),
+                outcome => return outcome,
+            }
+        }
     })
 }
 
 impl State {
-    fn oldest_record(&self, device: i32) -> Option<Position> {
-        let first_records = self.lanes.iter().filter_map(|lane| {
+    /// Each lane's first record that holds a hardware event of a device, oldest first.
+    fn first_records(&self, device: i32) -> Vec<Position> {
+        let first = |lane: &Lane| {
             lane.queue.iter().find_map(|queued| match &queued.step {
                 Step::Record {
                     mark,
@@ -375,8 +390,10 @@ impl State {
                 } if mark.device == device => Some((queued.tick, mark.position)),
                 _ => None,
             })
-        });
-        first_records.min().map(|(_, position)| position)
+        };
+        let mut records: Vec<_> = self.lanes.iter().filter_map(first).collect();
+        records.sort_unstable();
+        records.into_iter().map(|(_, position)| position).collect()
     }
 }
 

@@ -74,7 +74,7 @@ impl Run<'_> {
             Some((stream.device(), task.unit)),
             sample,
         );
-        let mut run = Run { stream, memory };
+        let run = Run { stream, memory };
         let started = timed.then(Instant::now);
         let result = catch_unwind(AssertUnwindSafe(|| (task.body)(&run)));
         let result = result.unwrap_or_else(|panic| {
@@ -86,7 +86,7 @@ impl Run<'_> {
         });
         Outcome {
             error: result.err(),
-            bytes: run.memory.traffic(),
+            bytes: run.memory.finish(),
             took: started.map(|started| started.elapsed()),
         }
     }

@@ -9,9 +9,15 @@ use super::world::Locked;
 use crate::faults::Injected;
 use crate::prelude::*;
 
-/// On the timeline a task takes a fixed time, and a nanosecond for so many bytes that it touches.
-const TASK_TIME: Duration = Duration::from_micros(2);
-const BYTES_PER_NANOSECOND: u64 = 20;
+/// On the timeline a task takes a fixed time, and more for each byte that it touches. The result is
+/// a whole number of eighths of a microsecond, which a trace's floats hold exactly.
+fn modelled_duration(bytes: usize) -> Duration {
+    const BYTES_PER_EIGHTH: u64 = 2500;
+    Duration::from_micros(2) + Duration::from_nanos(bytes as u64 / BYTES_PER_EIGHTH * 125)
+}
+
+/// How many steps an idle stream keeps room for.
+const IDLE_CAPACITY: usize = 32;
 
 /// Why a lane cannot take its next step.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,6 +39,11 @@ pub(super) enum Blocker {
 impl Locked<'_> {
     /// Takes the next step of a lane if it is no slower than `pace`. This may unlock the world.
     pub(super) fn step(&mut self, index: usize, pace: Pace) -> Result<(), Blocker> {
+        let pace = if self.exiting {
+            pace.min(Pace::Brief)
+        } else {
+            pace
+        };
         let lane = &mut self.lanes[index];
         if lane.running.is_some() {
             return Err(Blocker::Running);
@@ -192,8 +203,7 @@ impl Locked<'_> {
             return;
         }
         let start = lane.order.modelled;
-        let duration =
-            TASK_TIME + Duration::from_nanos(outcome.bytes as u64 / BYTES_PER_NANOSECOND);
+        let duration = modelled_duration(outcome.bytes);
         lane.order.modelled += duration;
         lane.order.timestamp += outcome.took.unwrap_or(duration);
         match now {
@@ -228,6 +238,9 @@ impl Locked<'_> {
         let lane = &mut self.lanes[index];
         lane.done += 1;
         lane.gives_up_at = None;
+        if lane.queue.is_empty() && lane.queue.capacity() > 16 * IDLE_CAPACITY {
+            lane.queue.shrink_to(IDLE_CAPACITY);
+        }
         self.pending -= 1;
         self.activity += 1;
         self.schedule(index);

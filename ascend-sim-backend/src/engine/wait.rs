@@ -208,6 +208,7 @@ impl World {
 
     /// The same for the process's last moments, when none of the user's code can be run any more.
     pub(crate) fn drain_at_exit(&self) {
+        self.lock().exiting = true;
         self.run_unobserved(
             Pace::Brief,
             Some(Instant::now() + Duration::from_millis(200)),

@@ -17,8 +17,6 @@ pub(super) const HEARTBEAT: Duration = Duration::from_millis(50);
 const IDLE_HEARTBEATS: u32 = 20;
 /// Twins get the stack of a main thread.
 const STACK_BYTES: usize = 8 << 20;
-/// The name by which the deadlock check knows these threads.
-pub(super) const WORKER_NAME: &str = "ascend-sim";
 
 thread_local! {
     static IS_WORKER: Cell<bool> = const { Cell::new(false) };
@@ -30,6 +28,8 @@ pub(super) fn is_worker() -> bool {
 
 #[derive(Default)]
 pub(super) struct Workers {
+    /// Their thread ids.
+    pub(super) threads: Vec<u32>,
     /// Those that will soon look at the ready lanes.
     awake: usize,
     idle: usize,
@@ -106,7 +106,7 @@ impl Locked<'_> {
                 return;
             };
             let builder = std::thread::Builder::new()
-                .name(WORKER_NAME.into())
+                .name("ascend-sim".into())
                 .stack_size(STACK_BYTES);
             let work = move || {
                 IS_WORKER.set(true);
@@ -140,6 +140,7 @@ impl Locked<'_> {
 
     fn work(&mut self) {
         let mut idle_heartbeats = 0;
+        self.workers.threads.push(thread::id());
         while idle_heartbeats < IDLE_HEARTBEATS && !self.world.has_ended() {
             while let Some(lane) = self.ready.pop_front() {
                 self.serve(lane);
@@ -169,6 +170,7 @@ impl Locked<'_> {
             idle_heartbeats = if needed { 0 } else { idle_heartbeats + 1 };
         }
         self.workers.awake -= 1;
+        self.workers.threads.retain(|&other| other != thread::id());
         if self.world.has_ended() {
             self.ready.clear();
         }

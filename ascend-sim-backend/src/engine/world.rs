@@ -78,6 +78,8 @@ pub(crate) struct State {
     pub(super) survey: Option<super::deadlock::Survey>,
     /// The threads that are asleep in the simulator, and whether each would sleep for ever.
     pub(super) sleepers: Vec<(u32, bool)>,
+    /// Whether the process is running its exit handlers, which no user code should outlast.
+    pub(super) exiting: bool,
     /// Steps queued or running.
     pub(super) pending: usize,
     pub(super) last_submission: Tick,
@@ -224,6 +226,14 @@ impl State {
     pub(crate) fn host_has_seen(&self, operation: &Operation, tick: Tick) -> bool {
         operation.place.map_or(operation.tick <= tick, |place| {
             self.was_seen(place.position, tick)
+        })
+    }
+
+    /// Whether `operation` is a task that has yet to start.
+    pub(crate) fn is_queued(&self, operation: &Operation) -> bool {
+        operation.place.is_some_and(|place| {
+            let lane = &self.lanes[place.position.lane];
+            place.position.index > lane.submitted - lane.queue.len() as u64
         })
     }
 

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::allocation::{Allocation, Space, Violation};
 use super::backing::{Backing, POISON};
+use super::canary::Canaries;
 use super::ledger::is_device_address;
 use super::source::{self, SourceSample};
 use super::strided::Footprint;
@@ -21,7 +22,7 @@ pub(crate) enum Access {
     Write,
     /// Reads, then writes.
     Update,
-    /// May write any of them, and may read what it likes.
+    /// May write any of them. Those that it skips stay as written, or as unwritten, as they were.
     WriteSome,
 }
 
@@ -79,6 +80,7 @@ pub(crate) struct Accessor<'a> {
 struct Held {
     backings: SmallVec<[Arc<Backing>; 4]>,
     bytes: usize,
+    canaries: Vec<Canaries>,
 }
 
 impl Held {
@@ -114,9 +116,18 @@ impl<'a> Accessor<'a> {
         }
     }
 
-    /// How many bytes have been reached.
-    pub(crate) fn traffic(&mut self) -> usize {
-        self.held.get_mut().bytes
+    /// Ends the operation, and returns how many bytes it reached.
+    pub(crate) fn finish(self) -> usize {
+        let held = self.held.into_inner();
+        for skipped in held.canaries.iter().flat_map(Canaries::survivors) {
+            if let Some(allocation) = self.world.lock().ledger.find(skipped.start) {
+                allocation.unwrite(
+                    allocation.offset_of(skipped.start)..allocation.offset_of(skipped.end),
+                    self.operation.tick,
+                );
+            }
+        }
+        held.bytes
     }
 
     pub(crate) fn read(&self, address: u64, len: usize) -> Result<NonNull<[u8]>> {
@@ -125,14 +136,6 @@ impl<'a> Accessor<'a> {
 
     pub(crate) fn write(&self, address: u64, len: usize) -> Result<NonNull<[u8]>> {
         self.access(Access::Write, address, len)
-    }
-
-    pub(crate) fn update(&self, address: u64, len: usize) -> Result<NonNull<[u8]>> {
-        self.access(Access::Update, address, len)
-    }
-
-    pub(crate) fn write_some(&self, address: u64, len: usize) -> Result<NonNull<[u8]>> {
-        self.access(Access::WriteSome, address, len)
     }
 
     pub(crate) fn access(&self, access: Access, address: u64, len: usize) -> Result<NonNull<[u8]>> {
@@ -213,15 +216,8 @@ impl<'a> Accessor<'a> {
         let to = self.reach(&state, &mut held, Access::Write, false, target, &footprint)?;
         for gap in &from.carried {
             let shift = |offset| offset - from.offset + to.offset;
-            if let Some(block) = to
-                .allocation
-                .contents
-                .borrow_mut()
-                .blocks
-                .find(to.offset, self.operation.tick)
-            {
-                block.written.remove(shift(gap.start)..shift(gap.end));
-            }
+            to.allocation
+                .unwrite(shift(gap.start)..shift(gap.end), self.operation.tick);
         }
         let binds = |sample: &SourceSample| {
             sample.still_binds(
@@ -343,10 +339,22 @@ impl<'a> Accessor<'a> {
                 })?
             }
         };
-        if !carries || excused {
-            for gap in gaps.drain(..).map(|gap| backing.region(gap)) {
-                // SAFETY: the region is within the backing, and holds nothing that was written.
-                unsafe { gap.cast::<u8>().write_bytes(POISON, gap.len()) };
+        if access.writes() && footprint.is_dense() {
+            backing.prepare_to_fill(offset..offset + footprint.span);
+        }
+        let carried = if carries && !excused {
+            std::mem::take(&mut gaps)
+        } else {
+            Vec::new()
+        };
+        for gap in gaps {
+            let (address, bytes) = (allocation.address + gap.start as u64, backing.region(gap));
+            // SAFETY: the bytes hold nothing that was written, and their backing is about to be held.
+            unsafe {
+                match access {
+                    Access::WriteSome => held.canaries.push(Canaries::plant(address, bytes)),
+                    _ => bytes.cast::<u8>().write_bytes(POISON, bytes.len()),
+                }
             }
         }
         let bytes = held.hold(backing, offset..offset + footprint.span);
@@ -354,7 +362,7 @@ impl<'a> Accessor<'a> {
             allocation,
             offset,
             bytes,
-            carried: gaps,
+            carried,
         })
     }
 }

@@ -157,6 +157,13 @@ impl Allocation {
         (gaps, block.acquired)
     }
 
+    /// Makes a range of the block that held it at `tick` count as never written.
+    pub(super) fn unwrite(&self, range: Range<usize>, tick: Tick) {
+        if let Some(block) = self.contents.borrow_mut().blocks.find(range.start, tick) {
+            block.written.remove(range);
+        }
+    }
+
     /// Checks that `operation` may touch `len` bytes at `offset`.
     #[inline]
     pub(super) fn judge(

@@ -2,11 +2,12 @@
 
 use std::alloc::{self, Layout};
 use std::fs::File;
-use std::io::Write;
+use std::io::{Seek, Write};
 use std::ops::Range;
-use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::fd::{AsRawFd, FromRawFd, RawFd};
 use std::ptr::{self, NonNull};
-use std::sync::LazyLock;
+
+use parking_lot::Mutex;
 
 /// What bytes that were never written read as: NaN in every float type, and -1 in every signed one.
 pub(super) const POISON: u8 = 0xff;
@@ -14,21 +15,34 @@ pub(super) const POISON: u8 = 0xff;
 const ALIGNMENT: usize = 64;
 /// Smaller allocations come from the heap, since a process has only so many mappings.
 const MAPPED_FROM: usize = 256 << 10;
-const POISON_FILE_BYTES: usize = 4 << 20;
+/// Larger pinned allocations are poisoned without touching their pages.
+const LAZY_POISON_FROM: usize = 1 << 20;
+const HUGE_PAGE: usize = 2 << 20;
 
-/// A file of poison. Mapped privately, it gives pages that are not zero and are not yet in RAM.
-static POISON_FILE: LazyLock<Option<File>> = LazyLock::new(|| {
-    // SAFETY: the name is a C string.
-    let descriptor =
-        unsafe { libc::memfd_create(c"ascend-sim-poison".as_ptr(), libc::MFD_CLOEXEC) };
-    // SAFETY: the descriptor is new, so nothing else owns it.
-    let mut file = (descriptor >= 0).then(|| unsafe { File::from_raw_fd(descriptor) })?;
-    let chunk = vec![POISON; MAPPED_FROM];
-    (0..POISON_FILE_BYTES / MAPPED_FROM)
-        .try_for_each(|_| file.write_all(&chunk))
-        .ok()?;
-    Some(file)
-});
+/// The descriptor of a file of at least `len` bytes of poison. Mapped privately, it gives pages that
+/// are not zero and are not yet in RAM.
+fn poison_file(len: usize) -> Option<RawFd> {
+    static FILE: Mutex<Option<File>> = Mutex::new(None);
+    let mut file = FILE.lock();
+    if file.is_none() {
+        // SAFETY: the name is a C string.
+        let descriptor =
+            unsafe { libc::memfd_create(c"ascend-sim-poison".as_ptr(), libc::MFD_CLOEXEC) };
+        // SAFETY: the descriptor is new, so nothing else owns it.
+        *file = (descriptor >= 0).then(|| unsafe { File::from_raw_fd(descriptor) });
+    }
+    let file = file.as_mut()?;
+    while file.stream_position().ok()? < len as u64 {
+        file.write_all(&[POISON; 64 << 10]).ok()?;
+    }
+    Some(file.as_raw_fd())
+}
+
+/// How much of the poison file each mapping of an allocation shows. Mappings are scarce, and the
+/// file is in RAM.
+fn poison_piece(len: usize) -> usize {
+    (len / 16).next_power_of_two().clamp(MAPPED_FROM, 16 << 20)
+}
 
 pub(super) struct Backing {
     start: NonNull<u8>,
@@ -50,10 +64,7 @@ impl Backing {
             unsafe { alloc::alloc(Layout::from_size_align(len, ALIGNMENT).ok()?) }
         } else {
             // SAFETY: with no address given, the mapping replaces nothing.
-            let start = unsafe { map(ptr::null_mut(), len, libc::MAP_ANONYMOUS, -1) }?;
-            // SAFETY: advice about our own mapping. Huge pages save most of the page faults.
-            unsafe { libc::madvise(start.cast(), len, libc::MADV_HUGEPAGE) };
-            start
+            unsafe { map(ptr::null_mut(), len, libc::MAP_ANONYMOUS, -1) }?
         };
         Some(Self {
             start: NonNull::new(start)?,
@@ -75,29 +86,34 @@ impl Backing {
     /// Memory that reads as poison, for the host to use directly.
     pub(super) fn poisoned(len: usize) -> Option<Self> {
         let backing = Self::blank(len)?;
-        match if len > POISON_FILE_BYTES {
-            POISON_FILE.as_ref()
-        } else {
-            None
-        } {
-            Some(file) => {
-                for offset in (0..len).step_by(POISON_FILE_BYTES) {
-                    let piece = POISON_FILE_BYTES.min(len - offset);
-                    // SAFETY: this replaces part of our own mapping, which nothing uses yet.
-                    unsafe {
-                        map(
-                            backing.at(offset).as_ptr(),
-                            piece,
-                            libc::MAP_FIXED,
-                            file.as_raw_fd(),
-                        )
-                    }?;
-                }
-            }
+        let piece = poison_piece(len);
+        let Some(file) = (len > LAZY_POISON_FROM)
+            .then(|| poison_file(piece))
+            .flatten()
+        else {
             // SAFETY: the memory is ours, and `len` bytes long.
-            None => unsafe { backing.start.write_bytes(POISON, len) },
+            unsafe { backing.start.write_bytes(POISON, len) };
+            return Some(backing);
+        };
+        for offset in (0..len).step_by(piece) {
+            let start = backing.at(offset).as_ptr();
+            // SAFETY: this replaces part of our own mapping, which nothing uses yet.
+            unsafe { map(start, piece.min(len - offset), libc::MAP_FIXED, file) }?;
         }
         Some(backing)
+    }
+
+    /// Asks for huge pages where all of one is about to be written, which saves most page faults.
+    pub(super) fn prepare_to_fill(&self, range: Range<usize>) {
+        let start = self.at(range.start).addr().get();
+        let (first, end) = (
+            start.next_multiple_of(HUGE_PAGE),
+            (start + range.len()) / HUGE_PAGE * HUGE_PAGE,
+        );
+        if first < end {
+            // SAFETY: this is only advice, about our own mapping.
+            unsafe { libc::madvise(first as *mut _, end - first, libc::MADV_HUGEPAGE) };
+        }
     }
 
     pub(super) fn at(&self, offset: usize) -> NonNull<u8> {
@@ -119,7 +135,7 @@ impl Backing {
         // SAFETY: the mapping is ours and stays valid; only its contents are lost.
         unsafe { libc::madvise(self.start.as_ptr().cast(), self.len, libc::MADV_DONTNEED) };
         // Mappings are scarce too, so each is charged something.
-        self.len.div_ceil(POISON_FILE_BYTES) * (32 << 10)
+        self.len.div_ceil(poison_piece(self.len)) * (16 << 10)
     }
 }
 

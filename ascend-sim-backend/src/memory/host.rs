@@ -5,11 +5,9 @@ use std::ptr::NonNull;
 use super::Accessor;
 use crate::prelude::*;
 use crate::sanitizer::Operation;
-use crate::thread;
 
 /// Runs `work` as the C call that this thread is making.
 fn on_host(world: &World, work: impl FnOnce(&Accessor) -> Result) -> Result {
-    thread::outside_user_code(world)?;
     work(&Accessor::new(
         world,
         &Operation::this_call(world),

@@ -28,7 +28,8 @@ impl Device {
         size: usize,
         reserved: usize,
     ) -> Result<u64> {
-        thread::outside_user_code(&self.world)?;
+        // It is a finding, but one that the simulator survives as well as CANN usually does.
+        let _ = thread::outside_user_code(&self.world);
         self.check_health()?;
         self.world.faults.on_allocation()?;
         self.allocate_for(None, space, size, reserved)
@@ -185,10 +186,11 @@ fn retire(world: &World, state: &mut State, address: u64, call: &Arc<Operation>)
         allocation
             .contents
             .replace(Contents::new(None, allocation.size, call.tick));
-    // The runtime knows when its own memory is idle, and may free it from the task that used it.
-    let user = users
-        .iter()
-        .find(|user| allocation.purpose.is_none() && !state.host_has_seen(user, call.tick));
+    // The runtime may free its own memory from the very task that used it.
+    let user = users.iter().find(|user| match allocation.purpose {
+        Some(_) => state.is_queued(user),
+        None => !state.host_has_seen(user, call.tick),
+    });
     if let Some(user) = user.filter(|_| call.first_report(Kind::UseAfterFree)) {
         world.report(Kind::UseAfterFree, allocation.freed_in_use(user, call));
     }

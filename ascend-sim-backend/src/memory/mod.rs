@@ -4,6 +4,7 @@ mod accessor;
 mod allocation;
 mod backing;
 mod blocks;
+mod canary;
 mod host;
 mod ledger;
 mod lifecycle;

@@ -47,6 +47,10 @@ impl Footprint {
         footprint
     }
 
+    pub(super) fn is_dense(&self) -> bool {
+        self.axes.is_empty()
+    }
+
     pub(super) fn for_each_run(&self, start: usize, mut visit: impl FnMut(Range<usize>)) {
         fn walk(axes: &[(usize, usize)], start: usize, visit: &mut impl FnMut(usize)) {
             match axes.split_last() {

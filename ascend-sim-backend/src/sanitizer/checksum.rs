@@ -5,6 +5,8 @@
 
 const LANES: usize = 16;
 type Stripe = [u8; LANES * size_of::<u64>()];
+/// How much is copied at a time, so that it is still in the nearest cache when it is summed.
+const CACHED: usize = 128 * size_of::<Stripe>();
 
 #[derive(Default)]
 pub(crate) struct Checksum {
@@ -18,7 +20,7 @@ impl Checksum {
         Self::compute(bytes, None)
     }
 
-    /// Copies `source` to `target` and sums it, reading it only once.
+    /// Copies `source` to `target` and sums it, reading it from main memory only once.
     pub(crate) fn of_copy(source: &[u8], target: &mut [u8]) -> u64 {
         Self::compute(source, Some(target))
     }
@@ -47,25 +49,28 @@ impl Checksum {
     #[inline(always)]
     fn compute_inline(source: &[u8], target: Option<&mut [u8]>) -> u64 {
         let mut checksum = Self::default();
-        let (stripes, rest) = source.as_chunks();
-        match target.map(|target| target.as_chunks_mut()) {
-            None => {
-                for stripe in stripes {
-                    checksum.add(*stripe);
-                }
-            }
-            Some((targets, target_rest)) => {
-                for (target, &stripe) in targets.iter_mut().zip(stripes) {
-                    *target = stripe;
-                    checksum.add(stripe);
-                }
-                target_rest.copy_from_slice(rest);
-            }
+        let Some(target) = target else {
+            checksum.update(source);
+            return checksum.finish();
+        };
+        for (source, target) in source.chunks(CACHED).zip(target.chunks_mut(CACHED)) {
+            target.copy_from_slice(source);
+            checksum.update(source);
         }
-        let mut last = [0; size_of::<Stripe>()];
-        last[..rest.len()].copy_from_slice(rest);
-        checksum.add(last);
         checksum.finish()
+    }
+
+    #[inline(always)]
+    fn update(&mut self, bytes: &[u8]) {
+        let (stripes, rest) = bytes.as_chunks();
+        for stripe in stripes {
+            self.add(*stripe);
+        }
+        if !rest.is_empty() {
+            let mut last = [0; size_of::<Stripe>()];
+            last[..rest.len()].copy_from_slice(rest);
+            self.add(last);
+        }
     }
 
     #[inline(always)]

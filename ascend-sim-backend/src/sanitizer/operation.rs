@@ -214,14 +214,6 @@ impl CallSite {
 impl Display for CallSite {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const MAX_FRAMES: usize = 10;
-        const PLUMBING: [&str; 6] = [
-            "ascend_sim_backend",
-            "std::",
-            "core::",
-            "alloc::",
-            "test::",
-            "acl_sys::",
-        ];
         let text = match self {
             Self::Unwanted => return Ok(()),
             Self::Skipped => {
@@ -242,15 +234,36 @@ impl Display for CallSite {
                 ),
             }
         }
-        let is_plumbing = |frame: &&String| {
-            frame.contains("/rustc/")
-                || PLUMBING
-                    .iter()
-                    .any(|prefix| frame.trim_start_matches('<').starts_with(prefix))
-        };
-        let frames = frames.iter().filter(|frame| !is_plumbing(frame));
+        frames.retain(|frame| !is_plumbing(frame));
         frames
+            .iter()
             .take(MAX_FRAMES)
             .try_for_each(|frame| write!(f, "\n    in {frame}"))
     }
+}
+
+/// Whether a frame is of the simulator, the bindings, or the Rust or C runtime.
+fn is_plumbing(frame: &str) -> bool {
+    const NAMES: [&str; 9] = [
+        "ascend_sim_backend",
+        "acl_sys::",
+        "std::",
+        "core::",
+        "alloc::",
+        "test::",
+        "__",
+        "_start",
+        "start_thread",
+    ];
+    let (name, file) = frame.split_once(" at ").unwrap_or((frame, ""));
+    let in_sources_of = |package| {
+        file.split_once(package)
+            .is_some_and(|(_, rest)| rest.contains("/src/"))
+    };
+    NAMES
+        .iter()
+        .any(|prefix| name.trim_start_matches('<').starts_with(prefix))
+        || ["/rustc/", "ascend-sim-backend", "acl-sys"]
+            .into_iter()
+            .any(in_sources_of)
 }

@@ -63,6 +63,8 @@ pub(crate) struct Conflict {
 
 #[derive(Default)]
 pub(crate) struct Shadow {
+    /// Most buffers are always used whole, and need no map.
+    only: Option<(usize, Span)>,
     spans: BTreeMap<usize, Span>,
     visited: usize,
 }
@@ -90,6 +92,18 @@ impl Shadow {
             }
             span.note(operation, writes, now);
         };
+        if self.spans.is_empty() {
+            let fresh = || Span {
+                end: range.end,
+                ..Span::default()
+            };
+            let (start, span) = self.only.get_or_insert_with(|| (range.start, fresh()));
+            if (*start..span.end) == range {
+                visit(range.start, span);
+                return conflict;
+            }
+            self.spans.extend(self.only.take());
+        }
         if let Some(span) = self
             .spans
             .get_mut(&range.start)
@@ -140,11 +154,13 @@ impl Shadow {
 
     /// Whether any byte of `range` has been written by an operation that ran after `tick`.
     pub(crate) fn written_since(&self, range: Range<usize>, tick: Tick) -> bool {
-        let spans = self
-            .spans
-            .range(..range.end)
-            .rev()
-            .take_while(|(_, span)| span.end > range.start);
+        let only = self
+            .only
+            .iter()
+            .map(|(start, span)| (start, span))
+            .filter(|(start, _)| **start < range.end);
+        let spans = self.spans.range(..range.end).rev().chain(only);
+        let spans = spans.take_while(|(_, span)| span.end > range.start);
         spans
             .filter_map(|(_, span)| span.write.as_ref())
             .any(|&(_, ran)| ran > tick)
@@ -174,7 +190,7 @@ impl Shadow {
         }
         *self = Self {
             spans: kept.into_iter().collect(),
-            visited: 0,
+            ..Self::default()
         };
     }
 }

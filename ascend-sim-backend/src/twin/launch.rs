@@ -104,13 +104,13 @@ impl<'run> Launch<'run> {
         self.lend(Access::Read, start, len)
     }
 
-    /// `len` elements to overwrite, every one of them.
+    /// `len` elements to overwrite. Any that were never written, and are skipped, stay so.
     pub fn write<T: Pod>(
         &self,
         start: Ptr<T>,
         len: impl TryInto<usize>,
     ) -> Result<SliceMut<'_, T>, Fault> {
-        self.lend(Access::Write, start, len).map(SliceMut)
+        self.lend(Access::WriteSome, start, len).map(SliceMut)
     }
 
     /// `len` elements to read and change.

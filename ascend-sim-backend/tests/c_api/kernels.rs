@@ -17,7 +17,7 @@ fn gather(launch: &Launch, target: Ptr<u8>, source: Ptr<u8>) -> Result<(), twin:
     Ok(())
 }
 
-fn k() -> StandInKernel {
+pub fn k() -> StandInKernel {
     StandInKernel::new("k").twin(gather)
 }
 
@@ -47,13 +47,13 @@ fn function(binary: aclrtBinHandle) -> aclrtFuncHandle {
     function
 }
 
-fn load(kernel: StandInKernel) -> (aclrtBinHandle, aclrtFuncHandle) {
+pub fn load(kernel: StandInKernel) -> (aclrtBinHandle, aclrtFuncHandle) {
     let (code, binary) = try_load(&object(kernel), null());
     assert_eq!(code, ACL_SUCCESS, "{}", error_text());
     (binary, function(binary))
 }
 
-fn launch(
+pub fn launch(
     function: aclrtFuncHandle,
     blocks: u32,
     stream: aclrtStream,

@@ -24,3 +24,4 @@ mod process;
 mod races;
 mod streams;
 mod timeline;
+mod twins;

@@ -231,3 +231,18 @@ fn the_configuration_file_can_name_a_default_device() {
     });
     child.assert_silent();
 }
+
+#[test]
+fn untouched_memory_costs_no_ram() {
+    let [child] = run([&[]], || {
+        ok!(aclrtSetDevice(0));
+        for _ in 0..500 {
+            ok!(aclrtMemset(fresh(64 << 20), 1, 0, 1));
+            assert_ne!(host(make!(aclrtMallocHost(4 << 20)), 1), [0]);
+        }
+        let pages = std::fs::read_to_string("/proc/self/statm").unwrap();
+        let resident: usize = pages.split(' ').nth(1).unwrap().parse().unwrap();
+        assert!(resident < 50_000, "{resident} pages");
+    });
+    child.assert_silent();
+}
