@@ -138,6 +138,10 @@ impl<'a> Accessor<'a> {
         self.access(Access::Write, address, len)
     }
 
+    pub(crate) fn update(&self, address: u64, len: usize) -> Result<NonNull<[u8]>> {
+        self.access(Access::Update, address, len)
+    }
+
     pub(crate) fn access(&self, access: Access, address: u64, len: usize) -> Result<NonNull<[u8]>> {
         self.access_footprint(access, address, &Footprint::dense(len))
     }
