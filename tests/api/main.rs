@@ -12,6 +12,7 @@ mod guest;
 mod hardware;
 mod kernels;
 mod models;
+mod modules;
 mod ordering;
 mod pipeline;
 mod platform;

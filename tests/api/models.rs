@@ -1,10 +1,10 @@
 //! Offline models.
 
 use acl_rs::sim::models::StandInModel;
-use acl_rs::sim::{self, Lease};
 use acl_rs::sys::Function;
-use acl_rs::{Context, DataType, ErrorKind, Format, Result, f16};
+use acl_rs::{DataType, ErrorKind, Format, f16};
 
+use crate::kernels::simulated;
 use crate::support::fails;
 
 /// `sums[b] = bias + rows[b].sum()`, and `count` is the number of rows.
@@ -33,13 +33,6 @@ fn row_sums(rows: i64) -> StandInModel {
             run.output::<i64>(1)?[0] = sums.len() as i64;
             Ok(())
         })
-}
-
-#[track_caller]
-fn simulated(body: impl FnOnce(&Context<'_>, &sim::Simulator) -> Result<()>) {
-    sim::test_with(Lease::builder(), |devices, simulator| {
-        body(&devices[0].create_context()?, simulator)
-    });
 }
 
 #[test]

@@ -64,7 +64,7 @@ pub(super) fn likely_cause(code: aclError) -> Option<String> {
         }
         ACL_ERROR_COMPILING_STUB_MODE => "the loaded library is CANN's link-time stub",
         ACL_ERROR_RT_FEATURE_NOT_SUPPORT | ACL_ERROR_FEATURE_UNSUPPORTED => {
-            "this is unsupported on this chip or CANN release"
+            "this is unsupported on this chip, CANN release or backend"
         }
         ACL_ERROR_RT_AICORE_EXCEPTION | ACL_ERROR_RT_VECTOR_CORE_EXCEPTION => {
             "a kernel or operator queued earlier failed, most often by reaching outside a buffer"

@@ -5,6 +5,7 @@
 #[macro_use]
 mod support;
 
+mod binaries;
 mod built_models;
 mod conformance;
 mod descriptions;
