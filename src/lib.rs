@@ -15,4 +15,5 @@ manual! {
     kernels: "docs/kernels.md",
     multi_device: "docs/multi-device.md",
     om_models: "docs/om-models.md",
+    simulator: "docs/simulator.md",
 }
