@@ -22,3 +22,4 @@ mod programs;
 mod rejected;
 mod support;
 mod sweep;
+mod tensors;

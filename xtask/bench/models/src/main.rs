@@ -98,6 +98,8 @@ fn compare() -> Result<()> {
             .arg(contestant)
             .arg(&folder)
             .env("ASCEND_SIM_SANITIZER", sanitizer);
+        // It would make the sanitizer note a backtrace for every task.
+        command.env_remove("RUST_BACKTRACE");
         Ok(command)
     };
     let mut contestants = vec![
