@@ -143,7 +143,12 @@ fn admit(function: Function, words: &[u64], returns_status: bool) -> Result {
         .flatten();
     let world = leased.as_ref().unwrap_or(public);
     world.calls[function as usize].fetch_add(1, Relaxed);
-    world.faults.on_call(function, returns_status)
+    let admitted = world.faults.on_call(function, returns_status);
+    #[cfg(feature = "ops")]
+    if admitted.is_err() {
+        crate::ops::executor::Executor::note_injected_failure(function, words);
+    }
+    admitted
 }
 
 #[cold]

@@ -93,6 +93,17 @@ impl Executor {
         stream.submit(task).map(drop).map_err(runtime_error)
     }
 
+    /// A phase 2 that is made to fail uses its executor up, as one that fails by itself does.
+    pub(crate) fn note_injected_failure(function: Function, arguments: &[u64]) {
+        if let &[_, _, handle, _] = arguments
+            && let Some(executor) = EXECUTORS.find(handle as _)
+            && executor.operator == function.name()
+            && !executor.repeats.load(Ordering::Relaxed)
+        {
+            drop(EXECUTORS.remove(handle as _));
+        }
+    }
+
     /// For the calls that manage an executor, which have a code of their own for a null one.
     pub(crate) fn find(handle: *mut aclOpExecutor) -> Result<Arc<Self>> {
         ensure!(

@@ -220,6 +220,10 @@ impl<'a> Case<'_, 'a> {
             .zip(tensor["expected"].as_array().unwrap())
         {
             let (found, expected) = (found.into_f64(), T::parse(expected).into_f64());
+            if !expected.is_finite() && is_310p() {
+                // That chip saturates.
+                continue;
+            }
             let close = expected.is_finite()
                 && (found - expected).abs() <= tolerance * expected.abs().max(1.0);
             assert!(
@@ -304,7 +308,11 @@ impl<'a> Case<'_, 'a> {
         let x = first.view();
         match self.operator() {
             "Add" if self.is_one(2) => both!(self[3], add, add_into(x, tensor(1).view())),
-            "Sub" if self.is_one(2) => both!(self[3], sub, sub_into(x, tensor(1).view())),
+            "Sub" => both!(
+                self[3],
+                sub,
+                sub_into(x, stream.mul_scalar(tensor(1).view(), self.scalar(2))?)
+            ),
             "Mul" => both!(self[2], mul, mul_into(x, tensor(1).view())),
             "Adds" if self.holds::<T>(1) => {
                 let value = T::from_f64(f64::from(self.scalar::<f32>(1) * self.scalar::<f32>(2)));
