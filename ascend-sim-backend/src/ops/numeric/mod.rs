@@ -5,9 +5,11 @@
 //! converted copy small enough to stay in the cache. So each kernel is written once, for slices.
 
 mod cursor;
+mod dots;
 mod dtype;
 mod lane;
 mod layout;
+mod matrix;
 mod parallel;
 mod product;
 pub mod vector;
@@ -18,6 +20,7 @@ pub use dtype::{DType, DTypes};
 pub(crate) use lane::with_lane;
 pub use lane::{Lane, Precision};
 pub use layout::{Axis, Layout, Shape, broadcast_shape};
-pub use product::{Matrix, multiply};
+pub use matrix::Matrix;
+pub use product::multiply;
 pub use view::{BLOCK, View};
 pub use view_mut::ViewMut;

@@ -1,140 +1,20 @@
-//! Matrix products in f32, on the `gemm` crate, a tile of the result at a time.
+//! Batches of matrix products, cut into tiles of the result for the cores to share.
 
 use std::ops::Range;
 
+use super::matrix::{FEW_ROWS, Product};
 use super::view_mut::write;
-use super::{Axis, Layout, View, ViewMut, parallel};
+use super::{Axis, Layout, Matrix, View, ViewMut, parallel};
 
-/// Up to this many rows, repacking the right operand costs more than it saves.
-const FEW_ROWS: usize = 48;
-/// `gemm` computes a result of up to this many elements by dot products, without repacking.
-const UNPACKED_RESULT: usize = 256;
 /// Multiply-adds that are worth handing to another core.
 const PART: usize = 1 << 18;
 /// Elements of the right operand in a tile with few rows, so that a converted copy stays in cache.
 const STREAMED: usize = 1 << 16;
-/// The largest tile of the result.
-const TILE: [usize; 2] = [512, 1536];
-
-/// A strided matrix of `f32`.
-#[derive(Clone, Copy)]
-pub struct Matrix<'a> {
-    /// Not a slice, since the gaps between elements may be another thread's to write.
-    first: *const f32,
-    rows: Axis,
-    columns: Axis,
-    memory: std::marker::PhantomData<&'a [f32]>,
-}
-
-impl<'a> Matrix<'a> {
-    /// The row-major matrix of that shape at the start of `values`.
-    pub fn new(values: &'a [f32], rows: usize, columns: usize) -> Self {
-        assert!(rows * columns <= values.len());
-        Self::dense(values.as_ptr(), rows, columns)
-    }
-
-    fn dense(first: *const f32, rows: usize, columns: usize) -> Self {
-        Self::at(
-            first,
-            Axis {
-                len: rows,
-                stride: columns,
-            },
-            Axis {
-                len: columns,
-                stride: 1,
-            },
-        )
-    }
-
-    fn at(first: *const f32, rows: Axis, columns: Axis) -> Self {
-        Self {
-            first,
-            rows,
-            columns,
-            memory: std::marker::PhantomData,
-        }
-    }
-
-    /// A rank-2 view: in place if it holds `f32`, or else converted into `scratch` in memory order.
-    fn of(view: &'a View, scratch: &'a mut Vec<f32>) -> Self {
-        let (rows, columns) = (view.layout.0[0], view.layout.0[1]);
-        if view.holds::<f32>() {
-            return Self::at(view.base.cast(), rows, columns);
-        }
-        let by_column = rows.stride < columns.stride;
-        let order = if by_column { [1, 0] } else { [0, 1] };
-        // SAFETY: the same elements in another order.
-        let ordered = unsafe { view.part(0, view.layout.permuted(order)) };
-        scratch.resize(view.len(), 0.0);
-        ordered.read_into(0, scratch);
-        let dense = Layout::dense(&ordered.layout.shape()).permuted(order);
-        Self::at(scratch.as_ptr(), dense.0[0], dense.0[1])
-    }
-
-    /// Adds `self × right` to the row-major matrix `sum`.
-    pub fn multiply_add(self, right: Matrix, sum: &mut [f32]) {
-        let (rows, columns) = (self.rows.len, right.columns.len);
-        assert_eq!(sum.len(), rows * columns);
-        // SAFETY: `sum` is an exclusive slice of that shape.
-        unsafe {
-            gemm(
-                self,
-                right,
-                1.0,
-                Some(1.0),
-                Matrix::dense(sum.as_mut_ptr(), rows, columns),
-            )
-        }
-    }
-}
-
-/// `result = scale × left × right + keep × result`. With no `keep`, the result is not read.
-///
-/// # Safety
-/// The elements of `result` are writable and distinct, and nothing else uses them meanwhile.
-unsafe fn gemm(left: Matrix, right: Matrix, scale: f32, keep: Option<f32>, result: Matrix) {
-    let (m, n, k) = (left.rows.len, right.columns.len, left.columns.len);
-    assert_eq!(
-        (m, n, k),
-        (result.rows.len, result.columns.len, right.rows.len)
-    );
-    let dot_products = left.columns.stride == 1 && right.rows.stride == 1 && k >= 64;
-    let step = match m {
-        2..=FEW_ROWS if dot_products => UNPACKED_RESULT / m / 4 * 4,
-        _ => n.max(1),
-    };
-    for column in (0..n).step_by(step) {
-        // SAFETY: the shapes agree, each matrix covers its elements, and the caller vouches for
-        // the result.
-        unsafe {
-            gemm::gemm(
-                m,
-                step.min(n - column),
-                k,
-                result
-                    .first
-                    .cast_mut()
-                    .wrapping_add(column * result.columns.stride),
-                result.columns.stride as isize,
-                result.rows.stride as isize,
-                keep.is_some(),
-                left.first,
-                left.columns.stride as isize,
-                left.rows.stride as isize,
-                right.first.wrapping_add(column * right.columns.stride),
-                right.columns.stride as isize,
-                right.rows.stride as isize,
-                keep.unwrap_or(0.0),
-                scale,
-                false,
-                false,
-                false,
-                gemm::Parallelism::None,
-            );
-        }
-    }
-}
+/// Each tile repacks its columns of the right operand, so tiles are tall.
+const TILE_ROWS: usize = 1024;
+const TILE_COLUMNS: usize = 384;
+/// Columns that fill the registers of `gemm`'s widest kernel.
+const PANEL: usize = 64;
 
 /// A view whose last two axes are matrices.
 struct Batch<'v, 'a> {
@@ -196,24 +76,21 @@ fn tile_shape(matrices: usize, m: usize, right: &Batch) -> (usize, usize) {
     if m <= FEW_ROWS {
         // A right operand that lies in rows streams well only in long stretches of them.
         let least = if right.rows.stride == 1 { 16 } else { 1024 };
-        return (
-            m,
-            even(n, (STREAMED / k.max(1)).max(least)).next_multiple_of(8),
-        );
+        let most = least.max(STREAMED / k.max(1));
+        return (m, even(n, most).next_multiple_of(8));
     }
-    let (mut rows, mut columns) = (even(m, TILE[0]), even(n, TILE[1]));
-    let tiles = |rows, columns| matrices * m.div_ceil(rows) * n.div_ceil(columns);
-    while rows * columns * k >= 2 * PART
-        && rows.max(columns) > 128
-        && tiles(rows, columns) < 2 * parallel::threads()
-    {
-        *(if rows > columns {
-            &mut rows
+    let mut rows = even(m, TILE_ROWS);
+    let mut columns = even(n, TILE_COLUMNS).next_multiple_of(PANEL);
+    while matrices * m.div_ceil(rows) * n.div_ceil(columns) < 2 * parallel::threads() {
+        if columns > PANEL {
+            columns -= PANEL;
+        } else if rows > 2 * FEW_ROWS {
+            rows = rows.div_ceil(2);
         } else {
-            &mut columns
-        }) = rows.max(columns).div_ceil(2);
+            break;
+        }
     }
-    (rows, columns.next_multiple_of(16))
+    (rows, columns)
 }
 
 /// `out = scale × left × right + weight × addend` for each matrix of a batch. All the views have
@@ -245,68 +122,76 @@ pub fn multiply(
         }
     }
 
-    let (matrices, m, n, k) = (
-        out.leading.len(),
-        out.rows.len,
-        out.columns.len,
-        left.columns.len,
-    );
-    let (height, width) = tile_shape(matrices, m, &right);
+    let (m, n, k) = (out.rows.len, out.columns.len, left.columns.len);
+    let (height, width) = tile_shape(out.leading.len(), m, &right);
     let (down, across) = (m.div_ceil(height), n.div_ceil(width));
-    let tiles = matrices * down * across;
+    let tiles = out.leading.len() * down * across;
     // With few rows the time goes into reading the right operand, as if there were eight.
     let tiles_per_part = (PART / (height.max(8) * width.min(n) * k.max(1))).max(1);
     parallel::for_each(tiles.div_ceil(tiles_per_part), &|part| {
-        let [mut left_scratch, mut right_scratch, mut results] = [const { Vec::new() }; 3];
-        for tile in (part * tiles_per_part..tiles).take(tiles_per_part) {
-            let (matrix, row, column) = (
-                tile / across / down,
-                tile / across % down * height,
-                tile % across * width,
-            );
+        let mut scratch = Default::default();
+        for index in (part * tiles_per_part..tiles).take(tiles_per_part) {
+            let matrix = index / across / down;
+            let (row, column) = (index / across % down * height, index % across * width);
             let (rows, columns) = (row..m.min(row + height), column..n.min(column + width));
-            let left = left.tile(matrix, rows.clone(), 0..k);
-            let right = right.tile(matrix, 0..k, columns.clone());
-            let target = out.tile(matrix, rows.clone(), columns.clone());
-            let (left, right) = (
-                Matrix::of(&left, &mut left_scratch),
-                Matrix::of(&right, &mut right_scratch),
-            );
-
-            let direct = target.holds::<f32>() && (target.layout.0[1].stride == 1 || n == 1);
-            let result = if direct {
-                Matrix::at(
-                    target.base.cast(),
-                    target.layout.0[0],
-                    Axis {
-                        len: columns.len(),
-                        stride: 1,
-                    },
-                )
-            } else {
-                results.resize(target.len(), 0.0);
-                Matrix::dense(results.as_mut_ptr(), rows.len(), columns.len())
-            };
-            let keep = addend.as_ref().map(|(addend, weight)| {
-                let addend = addend.tile(matrix, rows.clone(), columns.clone());
-                for row in 0..rows.len() {
-                    let first = result
-                        .first
-                        .cast_mut()
-                        .wrapping_add(row * result.rows.stride);
-                    // SAFETY: a row of the result is adjacent elements that only this tile has.
-                    let lanes = unsafe { std::slice::from_raw_parts_mut(first, columns.len()) };
-                    addend.read_into(row * columns.len(), lanes);
-                }
-                *weight
+            let addend = addend.as_ref().map(|(addend, weight)| {
+                (addend.tile(matrix, rows.clone(), columns.clone()), *weight)
             });
+            let tile = Tile {
+                left: left.tile(matrix, rows.clone(), 0..k),
+                right: right.tile(matrix, 0..k, columns.clone()),
+                scale,
+                addend,
+                out: out.tile(matrix, rows, columns),
+            };
             // SAFETY: tiles are disjoint parts of a view that is borrowed exclusively.
-            unsafe {
-                gemm(left, right, scale, keep, result);
-                if !direct {
-                    write(&target, 0, &mut results);
-                }
-            }
+            unsafe { tile.compute(&mut scratch) };
         }
     });
+}
+
+/// One core's share of a product, in the types in which it is stored.
+struct Tile<'a> {
+    left: View<'a>,
+    right: View<'a>,
+    scale: f32,
+    addend: Option<(View<'a>, f32)>,
+    out: View<'a>,
+}
+
+impl Tile<'_> {
+    /// # Safety
+    /// The elements of `out` are writable and distinct, and nothing else uses them meanwhile.
+    unsafe fn compute(&self, [for_left, for_right, results]: &mut [Vec<f32>; 3]) {
+        let (left, right) = (
+            Matrix::of(&self.left, for_left),
+            Matrix::of(&self.right, for_right),
+        );
+        let (addend, keep) = self
+            .addend
+            .as_ref()
+            .map(|(view, weight)| (view, *weight))
+            .unzip();
+        let product = |result| Product {
+            left,
+            right,
+            scale: self.scale,
+            keep,
+            result,
+        };
+        let in_place =
+            Matrix::in_place(&self.out).filter(|_| addend.is_none_or(View::holds::<f32>));
+        // SAFETY: `out` is the caller's duty, and `results` is exclusive.
+        unsafe {
+            if let Some(out) = in_place {
+                addend.inspect(|addend| addend.copy_to(&self.out));
+                product(out).compute();
+            } else {
+                results.resize(self.out.len(), 0.0);
+                addend.inspect(|addend| addend.read_into(0, results));
+                product(Matrix::new_mut(results, left.rows.len, right.columns.len)).compute();
+                write(&self.out, 0, results);
+            }
+        }
+    }
 }

@@ -21,7 +21,13 @@ fn noise(len: i64, seed: u64) -> Vec<f32> {
 #[test]
 fn products_are_right_in_every_tiling() {
     let bench = Bench::new();
-    for (m, n, k) in [(1, 1100, 70), (10, 1001, 67), (49, 1600, 9), (530, 140, 17)] {
+    for (m, n, k) in [
+        (1, 1100, 70),
+        (10, 301, 1301),
+        (13, 50, 67),
+        (65, 1600, 9),
+        (1030, 70, 17),
+    ] {
         for (transposed, dtype) in [(true, F32), (false, F32), (true, BF16), (false, BF16)] {
             let (a, b, bias) = (noise(m * k, 1), noise(k * n, 2), noise(n, 3));
             let upload = |values: &[f32]| match dtype {
