@@ -8,7 +8,7 @@ use crate::prelude::*;
 use crate::thread;
 
 /// Which threads a capture forbids to make blocking copies.
-pub(crate) use acl_sys::aclmdlRICaptureMode as CaptureMode;
+type CaptureMode = aclmdlRICaptureMode;
 
 const GLOBAL: CaptureMode = CaptureMode::ACL_MODEL_RI_CAPTURE_MODE_GLOBAL;
 const RELAXED: CaptureMode = CaptureMode::ACL_MODEL_RI_CAPTURE_MODE_RELAXED;

@@ -167,11 +167,6 @@ impl Context {
             .ok_or_else(|| Error::new(ACL_ERROR_RT_CONTEXT_NULL, format!("{self} is gone")))
     }
 
-    /// This context's stream with this handle, or its default stream for null.
-    pub(crate) fn stream(&self, handle: aclrtStream) -> Result<Arc<Stream>> {
-        self.own(Stream::named(handle)?)
-    }
-
     /// Checks that a stream is of this context. `None` is its default stream.
     pub(crate) fn own(&self, stream: Option<Arc<Stream>>) -> Result<Arc<Stream>> {
         let Some(stream) = stream else {

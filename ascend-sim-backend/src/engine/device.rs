@@ -25,7 +25,8 @@ pub(crate) struct Device {
     has_default_context: AtomicBool,
     lost: AtomicBool,
     stream_ids: Mutex<StreamIds>,
-    events: AtomicUsize,
+    /// Hardware events in use.
+    pub(super) events: AtomicUsize,
     /// The ordinals of the devices whose memory this one may reach.
     peers: Mutex<BTreeSet<i32>>,
     extensions: Extensions,
@@ -301,21 +302,6 @@ impl Device {
         ids.spare.insert(id);
     }
 
-    /// Takes one of the device's hardware events, if there is one left.
-    pub(super) fn take_event_id(self: &Arc<Self>) -> Result<EventId> {
-        let limit = self.world.faults.event_limit();
-        let taken = self.events.fetch_update(Relaxed, Relaxed, |taken| {
-            (taken < limit).then_some(taken + 1)
-        });
-        ensure!(
-            taken.is_ok(),
-            ACL_ERROR_RT_NO_EVENT_RESOURCE,
-            "all {limit} hardware events of device {} are in use",
-            self.ordinal
-        );
-        Ok(EventId(self.clone()))
-    }
-
     /// Whether the two can be peers.
     pub(crate) fn is_linked_to(&self, other: &Self) -> bool {
         self.world.id == other.world.id
@@ -333,14 +319,5 @@ impl Device {
 
     pub(crate) fn has_peer_access(&self, other: &Self) -> bool {
         self.peers.lock().contains(&other.ordinal)
-    }
-}
-
-/// A hardware event, which goes back to its device when dropped.
-pub(super) struct EventId(Arc<Device>);
-
-impl Drop for EventId {
-    fn drop(&mut self) {
-        self.0.events.fetch_sub(1, Relaxed);
     }
 }

@@ -1,13 +1,12 @@
 //! The three kinds of event.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::capture::CapturedRecord;
-use super::device::EventId;
-use super::lane::{Awaited, Lane, Mark, Step};
+use super::event_ids::{EventId, take_event_id};
+use super::lane::{Awaited, Mark, Step};
 use super::stream::Diversion;
-use super::workers::HEARTBEAT;
 use crate::prelude::*;
 use crate::thread;
 
@@ -348,52 +347,6 @@ impl Event {
             "the event must come from aclrtCreateEventExWithFlag with ACL_EVENT_SYNC",
         )?;
         stream.require_capture().map(drop)
-    }
-}
-
-/// A record holds a hardware event until it is reached, and waits for one if all are taken.
-fn take_event_id(stream: &Stream) -> Result<EventId> {
-    let (device, world) = (stream.device(), stream.world());
-    device.take_event_id().or_else(|exhausted| {
-        thread::outside_user_code(world)?;
-        let mut state = world.lock();
-        let records = state.first_records(device.ordinal);
-        let Some(oldest) = records.get(..1) else {
-            return device.take_event_id();
-        };
-        if state.wait(oldest, Some(HEARTBEAT), exhausted.code).is_err() {
-            records.iter().for_each(|&record| state.demand(record));
-        }
-        let started = Instant::now();
-        loop {
-            // A task that is running may only be slow, or may be waiting for this very thread.
-            let patience = world
-                .patience
-                .saturating_mul(if state.busy > 0 { 10 } else { 1 });
-            match device.take_event_id() {
-                Err(_) if started.elapsed() < patience => state.sleep(None, false),
-                outcome => return outcome,
-            }
-        }
-    })
-}
-
-impl State {
-    /// Each lane's first record that holds a hardware event of a device, oldest first.
-    fn first_records(&self, device: i32) -> Vec<Position> {
-        let first = |lane: &Lane| {
-            lane.queue.iter().find_map(|queued| match &queued.step {
-                Step::Record {
-                    mark,
-                    hardware: Some(_),
-                    ..
-                } if mark.device == device => Some((queued.tick, mark.position)),
-                _ => None,
-            })
-        };
-        let mut records: Vec<_> = self.lanes.iter().filter_map(first).collect();
-        records.sort_unstable();
-        records.into_iter().map(|(_, position)| position).collect()
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Condvar;
 
 use super::callback::Callback;
-use super::device::EventId;
+use super::event_ids::EventId;
 use super::failure::Failure;
 use super::order::Sightings;
 use super::task::Pace;

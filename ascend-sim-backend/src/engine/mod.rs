@@ -10,6 +10,7 @@ mod context;
 mod deadlock;
 mod device;
 mod event;
+mod event_ids;
 mod extensions;
 mod failure;
 mod graph;
@@ -27,8 +28,8 @@ mod wait;
 mod workers;
 mod world;
 
-pub(crate) use callback::{Callback, process_report};
-pub(crate) use capture::{Capture, CaptureMode};
+pub(crate) use callback::process_report;
+pub(crate) use capture::Capture;
 pub(crate) use context::Context;
 pub(crate) use device::Device;
 pub(crate) use event::{Event, EventKind};

@@ -99,10 +99,6 @@ impl Run<'_> {
         self.stream.world()
     }
 
-    pub(crate) fn name(&self) -> &str {
-        &self.operation.name
-    }
-
     /// Runs another task as a part of this one.
     pub(crate) fn execute(&self, task: &Task) -> Result {
         let Operation {

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use super::device::EventId;
+use super::event_ids::EventId;
 use super::lane::{Awaited, Job, Mark, Queued, Step};
 use super::stream::Diversion;
 use super::task::Pace;
@@ -22,13 +22,6 @@ const SUBMISSION_TIME: Duration = Duration::from_micros(1);
 pub(crate) struct Ticket(Option<(Arc<World>, Position)>);
 
 impl Ticket {
-    /// Makes the stream run up to and including the task, with nobody waiting.
-    pub(crate) fn demand(&self) {
-        if let Some((world, position)) = &self.0 {
-            world.lock().demand(*position);
-        }
-    }
-
     pub(crate) fn is_done(&self) -> bool {
         self.0
             .as_ref()

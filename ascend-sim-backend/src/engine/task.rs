@@ -54,7 +54,6 @@ impl From<String> for Name {
 pub(crate) enum Unit {
     Vector,
     Cube,
-    AiCpu,
     Copy,
     Collective,
     /// The task scheduler itself: markers, branches and callbacks.
@@ -63,14 +62,13 @@ pub(crate) enum Unit {
 
 impl Unit {
     pub(crate) fn runs_kernels(self) -> bool {
-        matches!(self, Self::Vector | Self::Cube | Self::AiCpu)
+        matches!(self, Self::Vector | Self::Cube)
     }
 
     pub(crate) fn fault_code(self) -> aclError {
         match self {
             Self::Vector => ACL_ERROR_RT_VECTOR_CORE_EXCEPTION,
             Self::Cube => ACL_ERROR_RT_AICORE_EXCEPTION,
-            Self::AiCpu => ACL_ERROR_RT_AICPU_EXCEPTION,
             Self::Copy => ACL_ERROR_RT_SYS_DMA,
             Self::Collective => ACL_ERROR_RT_FFTS_PLUS_EXCEPTION,
             Self::Control => ACL_ERROR_RT_TS_ERROR,
@@ -81,7 +79,6 @@ impl Unit {
         match self {
             Self::Vector => ACL_ERROR_RT_VECTOR_CORE_TIMEOUT,
             Self::Cube => ACL_ERROR_RT_AICORE_TIMEOUT,
-            Self::AiCpu => ACL_ERROR_RT_AICPU_TIMEOUT,
             Self::Collective => ACL_ERROR_RT_FFTS_PLUS_TIMEOUT,
             Self::Copy | Self::Control => ACL_ERROR_RT_TASK_TIMEOUT,
         }
@@ -90,7 +87,7 @@ impl Unit {
     /// Its category on the timeline.
     pub(crate) fn category(self) -> &'static str {
         match self {
-            Self::Vector | Self::Cube | Self::AiCpu => "kernel",
+            Self::Vector | Self::Cube => "kernel",
             Self::Copy => "copy",
             Self::Collective => "collective",
             Self::Control => "control",

@@ -6,7 +6,7 @@
 const LANES: usize = 16;
 type Stripe = [u8; LANES * size_of::<u64>()];
 /// How much is copied at a time, so that it is still in the nearest cache when it is summed.
-const CACHED: usize = 128 * size_of::<Stripe>();
+const CACHED: usize = 64 * size_of::<Stripe>();
 
 #[derive(Default)]
 pub(crate) struct Checksum {
@@ -17,42 +17,14 @@ pub(crate) struct Checksum {
 
 impl Checksum {
     pub(crate) fn of(bytes: &[u8]) -> u64 {
-        Self::compute(bytes, None)
+        let mut checksum = Self::default();
+        checksum.update(bytes);
+        checksum.finish()
     }
 
     /// Copies `source` to `target` and sums it, reading it from main memory only once.
     pub(crate) fn of_copy(source: &[u8], target: &mut [u8]) -> u64 {
-        Self::compute(source, Some(target))
-    }
-
-    fn compute(source: &[u8], target: Option<&mut [u8]>) -> u64 {
-        #[cfg(target_arch = "x86_64")]
-        {
-            macro_rules! use_if_present {
-                ($feature:tt) => {
-                    if is_x86_feature_detected!($feature) {
-                        #[target_feature(enable = $feature)]
-                        fn compute(source: &[u8], target: Option<&mut [u8]>) -> u64 {
-                            Checksum::compute_inline(source, target)
-                        }
-                        // SAFETY: this CPU has the feature.
-                        return unsafe { compute(source, target) };
-                    }
-                };
-            }
-            use_if_present!("avx512f");
-            use_if_present!("avx2");
-        }
-        Self::compute_inline(source, target)
-    }
-
-    #[inline(always)]
-    fn compute_inline(source: &[u8], target: Option<&mut [u8]>) -> u64 {
         let mut checksum = Self::default();
-        let Some(target) = target else {
-            checksum.update(source);
-            return checksum.finish();
-        };
         for (source, target) in source.chunks(CACHED).zip(target.chunks_mut(CACHED)) {
             target.copy_from_slice(source);
             checksum.update(source);
@@ -60,33 +32,58 @@ impl Checksum {
         checksum.finish()
     }
 
-    #[inline(always)]
     fn update(&mut self, bytes: &[u8]) {
         let (stripes, rest) = bytes.as_chunks();
-        for stripe in stripes {
-            self.add(*stripe);
-        }
+        self.add(stripes);
         if !rest.is_empty() {
             let mut last = [0; size_of::<Stripe>()];
             last[..rest.len()].copy_from_slice(rest);
-            self.add(last);
+            self.add(&[last]);
         }
     }
 
-    #[inline(always)]
-    fn add(&mut self, stripe: Stripe) {
-        let words: [u64; LANES] = bytemuck::cast(stripe);
-        // Not an iterator, which would be several times slower in a debug build.
-        let mut lane = 0;
-        while lane < LANES {
-            let sum = self.sums[lane].wrapping_add(words[lane]);
-            self.sums[lane] = sum;
-            self.weighted[lane] = self.weighted[lane].wrapping_add(sum ^ (sum >> 29));
-            lane += 1;
+    fn add(&mut self, stripes: &[Stripe]) {
+        #[cfg(target_arch = "x86_64")]
+        {
+            macro_rules! use_if_present {
+                ($feature:tt) => {
+                    if is_x86_feature_detected!($feature) {
+                        #[target_feature(enable = $feature)]
+                        fn add(checksum: &mut Checksum, stripes: &[Stripe]) {
+                            checksum.add_inline(stripes);
+                        }
+                        // SAFETY: this CPU has the feature.
+                        return unsafe { add(self, stripes) };
+                    }
+                };
+            }
+            use_if_present!("avx512f");
+            use_if_present!("avx2");
         }
+        self.add_inline(stripes);
     }
 
+    /// The sums are copied out so that they stay in vector registers.
     #[inline(always)]
+    fn add_inline(&mut self, stripes: &[Stripe]) {
+        let Self {
+            mut sums,
+            mut weighted,
+        } = *self;
+        for stripe in stripes {
+            let words: [u64; LANES] = bytemuck::cast(*stripe);
+            // Not an iterator, which would be several times slower in a debug build.
+            let mut lane = 0;
+            while lane < LANES {
+                let sum = sums[lane].wrapping_add(words[lane]);
+                sums[lane] = sum;
+                weighted[lane] = weighted[lane].wrapping_add(sum ^ (sum >> 29));
+                lane += 1;
+            }
+        }
+        *self = Self { sums, weighted };
+    }
+
     fn finish(&self) -> u64 {
         const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
         let lanes = self.sums.iter().zip(&self.weighted).zip(0..);

@@ -222,3 +222,49 @@ fn a_stream_of_another_context_is_refused_with_both_named() {
         "{text}"
     );
 }
+
+/// Threads hand one buffer round under a lock, waiting in every way there is, while callbacks keep
+/// the workers busy.
+#[test]
+fn threads_that_order_their_work_lose_none_and_cause_no_finding() {
+    for schedule in [Schedule::Late, Schedule::Shuffled(1), Schedule::Shuffled(2)] {
+        let _rig = Rig::with(Lease::builder().schedule(schedule));
+        let (shared, baton) = (filled(64, 0), event());
+        let turns = std::sync::Arc::new(std::sync::Mutex::new(0u8));
+        let threads = [1, 2, 3, 4].map(|seed| {
+            let turns = turns.clone();
+            spawn(move || {
+                let mut random = fastrand::Rng::with_seed(seed);
+                let (mut queue, seen) = (stream(), pinned(64, 0));
+                for _ in 0..300 {
+                    let mut turn = turns.lock().unwrap();
+                    let expected = *turn;
+                    *turn = turn.wrapping_add(1);
+                    ok!(aclrtStreamWaitEvent(queue, baton));
+                    copy(queue, seen, shared, 64);
+                    if random.bool() {
+                        host_function(queue, std::thread::yield_now);
+                    }
+                    fill(queue, shared, *turn, 64);
+                    ok!(aclrtRecordEvent(baton, queue));
+                    drop(turn);
+                    match random.u8(..5) {
+                        0 => sync(queue),
+                        1 => ok!(aclrtSynchronizeStreamWithTimeout(queue, 20_000)),
+                        2 => ok!(aclrtSynchronizeDevice()),
+                        3 => ok!(aclrtDestroyStream(std::mem::replace(&mut queue, stream()))),
+                        _ => {
+                            while !is_complete(queue) {
+                                std::thread::yield_now();
+                            }
+                        }
+                    }
+                    assert_eq!(host(seen, 64), [expected; 64]);
+                }
+            })
+        });
+        threads
+            .into_iter()
+            .for_each(|thread| thread.join().unwrap());
+    }
+}
