@@ -15,7 +15,7 @@ fn unsound_programs_do_not_compile() {
     fs::create_dir_all(&bins).unwrap();
     let manifest = format!(
         "[workspace]\n[package]\nname = \"rejected\"\nedition = \"2024\"\n\
-         [dependencies]\nascend-acl-rs = {{ path = {:?} }}\n",
+         [dependencies]\nascend-acl-rs = {{ path = {:?}, features = [\"ops\"] }}\n",
         root.join("acl-rs")
     );
     fs::write(package.join("Cargo.toml"), manifest).unwrap();

@@ -405,6 +405,11 @@ impl<'a> Case<'_, 'a> {
                     addmm_into(x, tensor(1).view(), tensor(2).view())
                 )
             }
+            "Addmm" if self.scalar::<f32>(3) != 0.0 => {
+                let bias = self.stream.mul_scalar(x, self.scalar(3))?;
+                let left = self.stream.mul_scalar(tensor(1).view(), self.scalar(4))?;
+                both!(self[5], addmm, addmm_into(&bias, &left, tensor(2).view()))
+            }
             "Softmax" if !x.shape().is_empty() => {
                 both!(self[2], softmax, softmax_into(x, self.axis(1)))
             }
