@@ -32,20 +32,23 @@ fn contents(set: &StampSet) -> Vec<Stamp> {
 
 #[test]
 fn lanes_that_race_for_a_node_each_get_one() {
-    loom::model(|| {
-        let set = grown();
-        // Lanes 1 and 5 share their path.
-        let threads = [0, 1, 5].map(|lane| {
-            let set = set.clone();
-            thread::spawn(move || set.raise(stamp(lane, 1)))
+    // For the root, and below it: lanes 1 and 5 share their path.
+    for first in [None, Some(stamp(0, 1))] {
+        loom::model(move || {
+            let set = grown();
+            set.reset(first);
+            let other = thread::spawn({
+                let set = set.clone();
+                move || set.raise(stamp(1, 1))
+            });
+            set.raise(stamp(5, 1));
+            other.join().unwrap();
+            set.raise(stamp(5, 2));
+            let expected = Vec::from_iter(first.into_iter().chain([stamp(1, 1), stamp(5, 2)]));
+            assert_eq!(contents(&set), expected);
+            assert!(set.covers(stamp(5, 1)) && !set.covers(stamp(1, 2)));
         });
-        threads
-            .into_iter()
-            .for_each(|thread| thread.join().unwrap());
-        set.raise(stamp(5, 2));
-        assert_eq!(contents(&set), [stamp(0, 1), stamp(1, 1), stamp(5, 2)]);
-        assert!(set.covers(stamp(5, 1)) && !set.covers(stamp(1, 2)));
-    });
+    }
 }
 
 #[test]

@@ -221,6 +221,17 @@ pub fn report(device: &Device) -> Result<(), Box<dyn Error>> {
         },
     );
 
+    let (a, mut sum) = (stream.zero_tensor::<f32>(&[8, 128])?, stream.zero_tensor(&[8, 128])?);
+    let [fresh, into] = best_of(
+        ROUNDS,
+        [
+            &mut repeat(|| drop(black_box(&stream).add(&a, &a).unwrap())),
+            &mut repeat(|| black_box(&stream).add_into(&a, &a, &mut sum).unwrap()),
+        ],
+    )
+    .map(nanoseconds);
+    println!("\nAn operator with a workspace: {fresh:.0} ns with a new output, {into:.0} ns into an old one (target 300)");
+
     let launch_many = |stream: &Stream<'_>| {
         let mut own = stream.zeros::<f32>(LEN).unwrap();
         for _ in 0..100 * TIMES {
