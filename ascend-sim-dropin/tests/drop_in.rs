@@ -55,6 +55,28 @@ fn a_c_program_has_one_simulator_under_every_name_and_release() {
 }
 
 #[test]
+fn c_ranks_work_as_threads_and_are_refused_as_processes() {
+    let install = install();
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/ranks.c");
+    let script = r#"
+        cc -Wall -Werror -Iinclude "$1" -o ranks -Llib64 -lhccl -lascendcl -pthread
+        ASCEND_SIM_FATAL=1 ASCEND_SIM_LEAKS=1 ./ranks
+        ./ranks root | ./ranks join"#;
+    let (stdout, stderr) = run(install.path(), "", script, &source);
+    assert_eq!(
+        stdout.matches("sum of squares: 14\n").count(),
+        4,
+        "{stdout}"
+    );
+    assert!(
+        stdout.contains("HCCL_E_NOT_SUPPORT")
+            && stdout.contains("other processes are not simulated"),
+        "{stdout}"
+    );
+    assert_eq!(stderr, "");
+}
+
+#[test]
 fn every_header_compiles_alone_and_every_function_links() {
     let install = install();
     let names: String = Function::ALL

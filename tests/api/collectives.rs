@@ -4,10 +4,10 @@ use std::thread;
 use std::time::Duration;
 
 use acl_rs::sim::{self, Fault, Kind, Lease, LeaseBuilder, Schedule, Simulator};
-use acl_rs::sys::Function;
+use acl_rs::sys::{ACL_SUCCESS, Function};
 use acl_rs::{
-    Communicator, Context, Device, Element, ErrorKind, Reduction, Result, RootInfo, Stream, bf16,
-    f16,
+    Backend, Communicator, Context, Device, Element, ErrorKind, Reduction, Result, RootInfo,
+    Stream, bf16, f16,
 };
 
 use crate::support::{Gate, fails};
@@ -532,6 +532,24 @@ fn a_rank_that_never_arrives_is_a_finding() {
 }
 
 #[test]
+fn polling_for_a_rank_that_never_arrives_ends_too() {
+    sim::test_with(group(2).patience(SHORT / 4), |devices, simulator| {
+        let contexts = contexts(devices)?;
+        let (ranks, stream) = (
+            Communicator::for_contexts(&contexts)?,
+            contexts[0].create_stream()?,
+        );
+        ranks[0].barrier(&stream)?;
+        while !stream.is_idle()? {
+            thread::sleep(Duration::from_millis(1));
+        }
+        fails(stream.synchronize(), ErrorKind::DeviceFault);
+        only_finding(simulator, Kind::Deadlock, &["rank 1 never arrives"]);
+        Ok(())
+    });
+}
+
+#[test]
 fn a_rank_that_never_joins_is_a_finding() {
     sim::test_with(group(1).patience(SHORT), |devices, simulator| {
         let context = devices[0].create_context()?;
@@ -611,6 +629,86 @@ fn no_rank_gets_data_from_failed_work() {
             fails(result, ErrorKind::DeviceFault);
         }
         only_finding(simulator, Kind::Deadlock, &["rank 1 never arrives"]);
+        Ok(())
+    });
+}
+
+#[test]
+fn whichever_call_fails_no_rank_hangs_or_gets_a_wrong_sum() {
+    let work = |devices: &[Device]| {
+        let contexts = contexts(devices)?;
+        let results = in_parallel(Communicator::for_contexts(&contexts)?, |rank| {
+            let stream = rank.context().create_stream()?;
+            let mut buffer = stream.upload(&input(rank.rank(), 3))?;
+            rank.all_reduce_in_place(&stream, &mut buffer, SUM)?;
+            assert_eq!(stream.download(&buffer)?, sums(2, 3));
+            Result::Ok(())
+        });
+        results.into_iter().collect::<Result<()>>()
+    };
+    let run = |fault: Option<Fault>| {
+        let lease = group(2).patience(SHORT).build().unwrap();
+        let open = |ordinal: i32| Device::open(ordinal.cast_unsigned()).unwrap();
+        let devices: Vec<_> = lease.ordinals().into_iter().map(open).collect();
+        lease.reset_calls();
+        fault
+            .into_iter()
+            .for_each(|fault| lease.inject(fault).unwrap());
+        let succeeded = work(&devices).is_ok();
+        // A rank that has failed is rightly missed, and so is a destroy call that was made to fail.
+        let mut findings = lease.findings();
+        findings.retain(|finding| ![Kind::Deadlock, Kind::DestroyOrder].contains(&finding.kind));
+        assert_eq!(findings, []);
+        (
+            succeeded,
+            lease
+                .call_counts()
+                .into_iter()
+                .map(|(_, count)| count)
+                .sum::<u64>(),
+        )
+    };
+    if Backend::selected().unwrap() == Backend::Simulator {
+        let (succeeded, calls) = run(None);
+        let code = acl_rs::sys::ACL_ERROR_RT_INTERNAL_ERROR;
+        let outcomes = in_parallel(1..=calls, |nth| run(Some(Fault::AnyCall { nth, code })).0);
+        assert!(succeeded && outcomes.contains(&false));
+    }
+}
+
+#[test]
+fn another_librarys_context_stays_current() {
+    sim::test_with(group(2), |devices, _| {
+        let api = sim::api();
+        let current = || {
+            let mut context = std::ptr::null_mut();
+            // SAFETY: the output is a valid place.
+            assert_eq!(
+                unsafe { api.aclrtGetCurrentContext(&mut context) },
+                Ok(ACL_SUCCESS)
+            );
+            context
+        };
+        let theirs = devices[1].ordinal().cast_signed();
+        // SAFETY: the call takes a plain number.
+        assert_eq!(unsafe { api.aclrtSetDevice(theirs) }, Ok(ACL_SUCCESS));
+        let before = current();
+        // The second barrier waits for the first in another context.
+        let contexts = [devices[0].create_context()?, devices[0].create_context()?];
+        let (mut kept, streams) = (
+            Vec::new(),
+            [contexts[0].create_stream()?, contexts[1].create_stream()?],
+        );
+        for (context, stream) in contexts.iter().zip(&streams) {
+            let rank = Communicator::join(context, &RootInfo::new(context)?, 0, 1)?;
+            rank.barrier(stream)?;
+            kept.push(rank);
+            assert_eq!(current(), before);
+        }
+        drop((kept, streams));
+        assert_eq!(current(), before);
+        // SAFETY: as above.
+        assert_eq!(unsafe { api.aclrtResetDevice(theirs) }, Ok(ACL_SUCCESS));
         Ok(())
     });
 }

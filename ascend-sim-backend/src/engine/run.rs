@@ -180,7 +180,9 @@ impl Run<'_> {
             // A host thread that runs a task is one that waits for it without limit.
             let is_waiter = !super::workers::is_worker();
             state.sleep_on(&self.world().woken, None, is_waiter);
-            if is_waiter {
+            // One that keeps asking would otherwise never get an answer.
+            let lane = &state.lanes[self.stream.lane];
+            if is_waiter || lane.polled > lane.done {
                 watch.is_deadlocked(&mut state);
             }
         };

@@ -7,13 +7,17 @@ mod support;
 
 mod binaries;
 mod built_models;
+mod builtin_tasks;
 mod conformance;
 mod descriptions;
+mod device_state;
 mod faults;
 mod file_formats;
+mod graph_control;
 mod graphs;
 #[cfg(feature = "hccl")]
 mod hccl;
+mod host_memory;
 mod kernels;
 mod memory;
 mod misuse;
@@ -23,6 +27,7 @@ mod models;
 mod ops;
 mod process;
 mod races;
+mod signals;
 mod streams;
 mod timeline;
 mod twins;

@@ -246,3 +246,41 @@ fn untouched_memory_costs_no_ram() {
     });
     child.assert_silent();
 }
+
+#[test]
+#[cfg(feature = "ops")]
+fn saturation_is_detected_on_streams_that_ask() {
+    let [ended] = run([&[]], || {
+        ok!(aclrtSetDevice(0));
+        ok!(aclrtSetDeviceSatMode(
+            aclrtFloatOverflowMode::ACL_RT_OVERFLOW_MODE_SATURATION
+        ));
+        let (stream, status) = (stream(), fresh(64));
+        let overflowed = || {
+            ok!(aclrtGetOverflowStatus(status, 64, stream));
+            sync(stream);
+            read(status, 64)[0]
+        };
+        // Both bytes of the f16 are `byte`: 0x3c3c is about 1, and 0x7070 about 9000.
+        let square = |byte| {
+            let (kind, format) = (aclDataType::ACL_FLOAT16, aclFormat::ACL_FORMAT_ND);
+            let tensor = |data| call!(aclCreateTensor(&1, 1, kind, &1, 0, format, &1, 1, data));
+            let (x, y, mut size, mut executor) =
+                (tensor(filled(2, byte)), tensor(fresh(2)), 0, null_mut());
+            ok!(aclnnMulGetWorkspaceSize(x, x, y, &mut size, &mut executor));
+            ok!(aclnnMul(fresh(size as usize), size, executor, stream));
+        };
+        square(0x70);
+        ok!(aclrtSetStreamOverflowSwitch(stream, 1));
+        square(0x3c);
+        assert_eq!(overflowed(), 0);
+        square(0x70);
+        assert_eq!(overflowed(), 1);
+        ok!(aclrtResetOverflowStatus(stream));
+        assert_eq!(overflowed(), 0);
+        let mut switch = 0;
+        ok!(aclrtGetStreamOverflowSwitch(stream, &mut switch));
+        assert_eq!(switch, 1);
+    });
+    ended.assert_silent();
+}
