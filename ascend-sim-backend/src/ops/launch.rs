@@ -256,21 +256,21 @@ impl<'a> Running<'a> {
     /// Reads only the slices that are picked: the others may be unwritten, or in use elsewhere.
     fn gather(&self, axis: usize) -> Result {
         let [table, indices] = [0, 1].map(|index| self.launch.plan().operand(index));
-        let picks = self.claim(Access::Read, 1)?.to_vec::<i64>();
+        let picks = self.claim(Access::Read, 1)?;
         let mut slice = table.layout.clone();
         let along = slice.0.remove(axis);
         let inner: usize = slice.shape()[axis..].iter().product();
-
-        if let Some(at) = picks
-            .iter()
-            .position(|pick| !(0..along.len as i64).contains(pick))
-        {
-            let index = format!("element {at} of {indices} is {}", picks[at]);
+        let out_of_range = |position, pick| {
+            let index = format!("element {position} of {indices} is {pick}");
             let problem = format!("{index}, which is out of range for axis {axis} of {table}");
-            return Err(self.fault(Kind::Overrun, problem));
-        }
+            Err(self.fault(Kind::Overrun, problem))
+        };
+
         self.with_outputs(&mut |outputs| {
-            for (position, &pick) in picks.iter().enumerate() {
+            for (position, pick) in picks.to_vec::<i64>().into_iter().enumerate() {
+                if !(0..along.len as i64).contains(&pick) {
+                    return out_of_range(position, pick);
+                }
                 let source =
                     self.claim_part(Access::Read, 0, pick as usize * along.stride, &slice)?;
                 for (outer, start) in (0..source.len()).step_by(inner).enumerate() {
