@@ -8,8 +8,10 @@
 //! findings and injected [`Fault`]s. [`Settings`] lists what the environment can change.
 
 #![allow(non_snake_case, reason = "functions keep their C names")]
-// Until every API family has landed, parts of the engine have no user.
-#![allow(dead_code, unused_imports)]
+#![cfg_attr(
+    not(all(feature = "hccl", feature = "ops")),
+    allow(dead_code, reason = "parts of the engine serve only those features")
+)]
 
 mod api;
 mod arguments;

@@ -62,8 +62,6 @@ failures!(
 
 /// What a function of [`crate::api`] may return in place of the C type `R`.
 trait Outcome<R> {
-    const WRITTEN: bool = true;
-
     fn into_result(self) -> Result<R>;
 }
 
@@ -185,46 +183,15 @@ fn call<R: Returned, O: Outcome<R>>(
 /// The entry point of the C function `$symbol`, which calls `$body`.
 macro_rules! entry {
     ($symbol:ident => $body:ident($($argument:ident: $type:ty),*) -> $returned:ty) => {{
-        #[allow(unused_imports)]
-        use crate::api::*;
         #[allow(unused_unsafe, clippy::unused_unit)]
         unsafe extern "C" fn entry($($argument: $type),*) -> $returned {
             // SAFETY: the C caller has the duties that the function states.
-            call(Function::$symbol, &[$(word(&$argument)),*], || unsafe { $body($($argument),*) })
+            call(Function::$symbol, &[$(word(&$argument)),*], || unsafe { crate::api::$body($($argument),*) })
         }
-        #[allow(unused_unsafe)]
-        // SAFETY: the closure is never called.
-        let written = is_written::<$returned, _>(|| unsafe { $body($(std::mem::zeroed::<$type>()),*) });
-        NonNull::new(entry as *mut c_void).filter(|_| written)
+        NonNull::new(entry as *mut c_void)
     }};
 }
 
-// Until every function has been written, one that `crate::api` lacks falls back on these.
-struct Unwritten;
-impl<R> Outcome<R> for Unwritten {
-    const WRITTEN: bool = false;
-
-    fn into_result(self) -> Result<R> {
-        unreachable!("an unwritten function has no entry point")
-    }
-}
-fn is_written<R, O: Outcome<R>>(_: impl FnOnce() -> O) -> bool {
-    O::WRITTEN
-}
-macro_rules! unwritten {
-    ($(fn $name:ident($($argument:ident: $type:ty),*) -> $returned:ty;)*) => {$(
-        #[allow(dead_code, clippy::too_many_arguments)]
-        fn $name($(_: $type),*) -> Unwritten {
-            Unwritten
-        }
-    )*};
-}
-for_each_function!(unwritten);
-unwritten! {
-    fn rtGetStackBuffer_old(binary: rtBinHandle, core_type: u32, core: u32, stack: *mut *const c_void, size: *mut u32) -> rtError_t;
-}
-
-#[allow(invalid_value, clippy::undocumented_unsafe_blocks)]
 fn find(name: &CStr) -> Option<NonNull<c_void>> {
     let function =
         Function::from_name(name.to_str().ok()?).filter(|&function| release().has(function))?;

@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use half::f16;
 
 use super::memory::{Loans, Ptr, Slice, SliceMut};
-use crate::prelude::{Access, Error, Run, Unit, rtFloatOverflowMode_t, user_code};
+use crate::prelude::{Access, Error, Run, Unit, user_code};
 
 /// Why a twin failed. The stream reports it as a kernel fault at the next synchronize.
 #[derive(Clone, Debug)]
