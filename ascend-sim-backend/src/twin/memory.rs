@@ -63,7 +63,10 @@ impl<T> fmt::Debug for Ptr<T> {
 
 /// The ranges that a twin holds slices of, so that a mutable one never overlaps another.
 #[derive(Default)]
-pub(super) struct Loans(RefCell<SmallVec<[(Range<u64>, bool); 4]>>);
+pub(super) struct Loans(RefCell<SmallVec<[Loan; 4]>>);
+
+/// A range of device addresses, and whether its slice is mutable.
+type Loan = (Range<u64>, bool);
 
 impl Loans {
     pub fn lend<'a, T: Pod>(
