@@ -16,4 +16,5 @@ manual! {
     multi_device: "docs/multi-device.md",
     om_models: "docs/om-models.md",
     simulator: "docs/simulator.md",
+    tensors: "docs/tensors.md",
 }

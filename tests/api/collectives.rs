@@ -683,10 +683,8 @@ fn another_librarys_context_stays_current() {
         let current = || {
             let mut context = std::ptr::null_mut();
             // SAFETY: the output is a valid place.
-            assert_eq!(
-                unsafe { api.aclrtGetCurrentContext(&mut context) },
-                Ok(ACL_SUCCESS)
-            );
+            let status = unsafe { api.aclrtGetCurrentContext(&mut context) };
+            assert_eq!(status, Ok(ACL_SUCCESS));
             context
         };
         let theirs = devices[1].ordinal().cast_signed();

@@ -86,7 +86,8 @@ fn clean_build(workspace: &Path, dependency: &str) -> Result<f64> {
 
 fn cargo(folder: &Path) -> Command {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.current_dir(folder);
+    // With it, the sanitizer captures call sites.
+    cargo.current_dir(folder).env_remove("RUST_BACKTRACE");
     cargo
 }
 

@@ -122,8 +122,8 @@ impl Core {
             ]
         };
         drop(entered);
-        // SAFETY: as above.
         let destroyed = if owned {
+            // SAFETY: as above.
             unsafe { self.raw.destroy() }
         } else {
             Ok(())
