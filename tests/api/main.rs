@@ -20,6 +20,7 @@ mod pool;
 mod process;
 mod programs;
 mod rejected;
+mod soak;
 mod support;
 mod sweep;
 mod tensors;

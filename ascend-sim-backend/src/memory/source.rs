@@ -15,7 +15,7 @@ pub(crate) struct SourceSample {
 }
 
 impl SourceSample {
-    /// `None` unless the bytes are pinned memory.
+    /// `None` unless the bytes are pinned memory that is at rest.
     pub(crate) fn take(world: &World, address: u64, len: usize) -> Option<Self> {
         let state = (!is_device_address(address)).then(|| world.lock())?;
         let allocation = state.ledger.find(address)?;
@@ -27,6 +27,13 @@ impl SourceSample {
             .clone()
             .filter(|_| len <= allocation.reserved - offset)?;
         let taken = world.now();
+        // A download that has begun may still be writing, on another thread.
+        let unsettled = |(writer, _): &(Arc<Operation>, _)| !state.host_has_seen(writer, taken);
+        let contents = allocation.contents.borrow();
+        if contents.shadow.writes(offset..offset + len).any(unsettled) {
+            return None;
+        }
+        drop(contents);
         drop(state);
         // SAFETY: the backing is held.
         let checksum = Checksum::of(unsafe { backing.region(offset..offset + len).as_ref() });

@@ -67,6 +67,7 @@ pub(crate) struct Shadow {
     only: Option<(usize, Span)>,
     spans: BTreeMap<usize, Span>,
     visited: usize,
+    last_pruned_write: Option<Tick>,
 }
 
 impl Shadow {
@@ -152,18 +153,24 @@ impl Shadow {
         }
     }
 
-    /// Whether any byte of `range` has been written by an operation that ran after `tick`.
+    /// Whether any byte of `range` may have been written by an operation that ran after `tick`.
     pub(crate) fn written_since(&self, range: Range<usize>, tick: Tick) -> bool {
+        self.last_pruned_write > Some(tick) || self.writes(range).any(|(_, ran)| *ran > tick)
+    }
+
+    /// The last writes of the bytes of `range`, and when each began.
+    pub(crate) fn writes(
+        &self,
+        range: Range<usize>,
+    ) -> impl Iterator<Item = &(Arc<Operation>, Tick)> {
         let only = self
             .only
             .iter()
             .map(|(start, span)| (start, span))
-            .filter(|(start, _)| **start < range.end);
+            .filter(move |(start, _)| **start < range.end);
         let spans = self.spans.range(..range.end).rev().chain(only);
-        let spans = spans.take_while(|(_, span)| span.end > range.start);
-        spans
-            .filter_map(|(_, span)| span.write.as_ref())
-            .any(|&(_, ran)| ran > tick)
+        let spans = spans.take_while(move |(_, span)| span.end > range.start);
+        spans.filter_map(|(_, span)| span.write.as_ref())
     }
 
     /// Whether enough work has been done on the spans to pay for [`Shadow::prune`].
@@ -175,7 +182,8 @@ impl Shadow {
     pub(crate) fn prune(&mut self, settled: impl Fn(&Operation) -> bool) {
         let mut kept: Vec<(usize, Span)> = Vec::new();
         for (start, mut span) in std::mem::take(&mut self.spans) {
-            span.write.take_if(|(writer, _)| settled(writer));
+            let pruned = span.write.take_if(|(writer, _)| settled(writer));
+            self.last_pruned_write = self.last_pruned_write.max(pruned.map(|(_, ran)| ran));
             span.reads.retain(|reader| !settled(reader));
             let continues = |last: &Span| {
                 last.end == start
@@ -190,6 +198,7 @@ impl Shadow {
         }
         *self = Self {
             spans: kept.into_iter().collect(),
+            last_pruned_write: self.last_pruned_write,
             ..Self::default()
         };
     }
