@@ -60,8 +60,8 @@ impl<'context> Stream<'context> {
 impl Event<'_> {
     /// Waits until the work before the event, and all that it depends on, has succeeded.
     ///
-    /// Before CANN 9.1 only a whole stream can be asked about faults, so this waits for its later
-    /// work too.
+    /// Before CANN 9.1, and about graphs, models and timed waits, only a whole stream can be asked
+    /// for faults. Then this waits for its later work too.
     #[doc(alias = "aclrtSynchronizeEvent")]
     pub fn synchronize(&self) -> Result<()> {
         self.synchronize_until(Deadline::NEVER)

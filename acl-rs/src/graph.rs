@@ -32,7 +32,7 @@ struct Kept<'context> {
 
 impl<'context> Kept<'context> {
     fn new(core: &'context Core, resource: &Arc<Resource>, mode: Mode) -> Self {
-        resource.graphs.fetch_add(1, AcqRel);
+        resource.aliases.fetch_add(1, AcqRel);
         Self {
             held: Held {
                 core,
@@ -48,7 +48,7 @@ impl Drop for Kept<'_> {
         self.held
             .resource
             .iter()
-            .for_each(|resource| _ = resource.graphs.fetch_sub(1, AcqRel));
+            .for_each(|resource| _ = resource.aliases.fetch_sub(1, AcqRel));
     }
 }
 
@@ -157,7 +157,7 @@ impl<'context> Stream<'context> {
     #[doc(alias = "aclmdlRIExecuteAsync")]
     pub fn replay(&self, graph: &Graph<'_>) -> Result<()> {
         self.running_lane("a replay")?;
-        self.submit(&graph.accesses(), |api, stream| {
+        self.submit_unwatched(&graph.accesses(), |api, stream| {
             // SAFETY: the graph keeps the model and all that it uses alive, and `submit` orders them.
             unsafe { call!(api, aclmdlRIExecuteAsync(graph.model.0, stream)) }
                 .map_err(|error| self.core().fail(error))

@@ -124,7 +124,14 @@ fn refusal() -> Error {
 /// Runs user code on behalf of C: its calls are refused, its drops deferred and its panic caught.
 pub(crate) fn run_callback<R>(callback: impl FnOnce() -> R) -> Result<R> {
     let outer = IN_CALLBACK.replace(true);
-    let result = panic::catch_unwind(AssertUnwindSafe(callback)).map_err(|payload| {
+    let result = catch_panic(callback);
+    IN_CALLBACK.set(outer);
+    result
+}
+
+/// Runs user code on a thread that must go on.
+pub(crate) fn catch_panic<R>(callback: impl FnOnce() -> R) -> Result<R> {
+    panic::catch_unwind(AssertUnwindSafe(callback)).map_err(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str);
         let text = text
             .or(payload.downcast_ref::<&str>().copied())
@@ -136,9 +143,7 @@ pub(crate) fn run_callback<R>(callback: impl FnOnce() -> R) -> Result<R> {
         // The payload's own `Drop` can panic too.
         std::mem::forget(panic::catch_unwind(AssertUnwindSafe(|| drop(payload))));
         error
-    });
-    IN_CALLBACK.set(outer);
-    result
+    })
 }
 
 /// Runs a destructor that calls CANN: now, or on a new thread if this one is inside a callback.

@@ -45,10 +45,25 @@ impl Deadline {
             .map(|end| end.saturating_duration_since(Instant::now()))
     }
 
+    /// For a lock that another thread may hold while CANN blocks it.
+    pub(crate) fn acquire<T>(self, lock: &QuickLock<T>) -> Result<QuickGuard<'_, T>> {
+        loop {
+            match lock.try_lock() {
+                Some(guard) => return Ok(guard),
+                None if self.remaining() == Some(Duration::ZERO) => return Err(expired()),
+                None => std::thread::yield_now(),
+            }
+        }
+    }
+
     /// The time left as CANN takes it: it refuses 0.
     pub(crate) fn millis(self) -> Option<i32> {
         i32::try_from(self.remaining()?.as_micros().div_ceil(1000).max(1)).ok()
     }
+}
+
+fn expired() -> Error {
+    Error::new(ErrorKind::Timeout, "the wait expired; the work goes on")
 }
 
 /// A lock whose acquisition can time out.
@@ -68,10 +83,7 @@ impl Turnstile {
             .wait_timeout_while(lock(&self.taken), patience, |taken| *taken);
         let (mut taken, _) = waited.unwrap_or_else(PoisonError::into_inner);
         if std::mem::replace(&mut *taken, true) {
-            return Err(Error::new(
-                ErrorKind::Timeout,
-                "the wait expired; the work goes on",
-            ));
+            return Err(expired());
         }
         Ok(Turn(self))
     }

@@ -10,6 +10,7 @@ mod faults;
 mod graphs;
 mod guest;
 mod hardware;
+mod hostile;
 mod kernels;
 mod models;
 mod modules;

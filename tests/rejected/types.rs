@@ -5,10 +5,18 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use acl_rs::{DeviceBuffer, HostBuffer, Source, Stream};
+use acl_rs::{Access, DeviceBuffer, DeviceSource, DeviceTarget, HostBuffer, Source, Stream, Target};
 
 struct Untracked;
 impl Source<u8> for Untracked {} //~ E0277
+
+// A trait object has the seals of its supertraits.
+trait Forged: DeviceSource<u8> + Target<u8> {}
+impl DeviceTarget<u8> for dyn Forged { //~ E0119
+    fn write_access(&mut self) -> Access<'_> {
+        DeviceSource::<u8>::read_access(&*self)
+    }
+}
 
 fn invalid_bit_patterns(stream: &Stream) {
     stream.zeros::<bool>(1); //~ E0277

@@ -6,7 +6,7 @@ use acl_sys::Api;
 
 use super::owned::Owned;
 use crate::binding::{Entered, RawContext};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::memory::{Pool, Space};
 use crate::order::{EventStore, FailureWatch, Lane, LaneId, RawStream};
 use crate::stream::{Callbacks, Waiters};
@@ -31,8 +31,8 @@ pub(crate) struct Core {
     pub(super) owned: Owned,
     pub callbacks: Callbacks,
     pub waiters: Waiters,
-    /// A graph reaches buffers without borrowing them, so work on those is queued one call at a time.
-    pub graph_gate: Mutex<()>,
+    /// No borrow keeps threads apart on an aliased resource, so work on those is queued one call at a time.
+    pub alias_gate: Mutex<()>,
     /// False from the start of teardown. Read-locked by users that do not borrow the context.
     pub(super) open: RwLock<bool>,
     pub this: Weak<Core>,
@@ -57,7 +57,7 @@ impl Core {
             owned: Owned::default(),
             callbacks: Callbacks::default(),
             waiters: Waiters::default(),
-            graph_gate: Mutex::default(),
+            alias_gate: Mutex::default(),
             open: RwLock::new(true),
             this: this.clone(),
         });
@@ -95,17 +95,18 @@ impl Core {
         self.fault.get_or_init(|| error).clone()
     }
 
-    /// For a thread that does not borrow the context: runs `work` with it bound, unless teardown
-    /// has begun, and holds teardown off meanwhile.
-    pub(crate) fn visit(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
-        let visited = self.while_open(|| {
-            let _entered = self.enter()?;
-            work()
-        });
-        visited.unwrap_or_else(|| Err(Error::new(ErrorKind::Refused, "the context is closed")))
+    /// For the error of a call that queues several tasks. Unless it was refused outright, some may
+    /// be queued, so nobody can say what its outputs hold.
+    #[cfg(any(feature = "hccl", feature = "model"))]
+    pub(crate) fn fail_unless_refused(&self, error: Error) -> Error {
+        match error.kind() {
+            crate::ErrorKind::InvalidArgument | crate::ErrorKind::Unsupported => error,
+            _ => self.fail(error),
+        }
     }
 
-    /// Runs `work` and holds teardown off meanwhile. `None` if the context is drained and closing.
+    /// For a thread that does not borrow the context: runs `work`, and holds teardown off meanwhile.
+    /// `None` if the context is drained and closing.
     pub(crate) fn while_open<R>(&self, work: impl FnOnce() -> R) -> Option<R> {
         let open = self.open.read().unwrap_or_else(PoisonError::into_inner);
         open.then(work)

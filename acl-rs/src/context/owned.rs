@@ -18,15 +18,15 @@ pub(crate) struct Resource {
     /// The address of its context's `Core`: lifetimes cannot tell two contexts apart.
     pub context: usize,
     pub usage: Usage,
-    /// How many graphs use it.
-    pub graphs: AtomicU32,
+    /// How many things can write it without a borrow of its owner: graphs, or a module's variables.
+    pub aliases: AtomicU32,
     pub origin: Origin,
 }
 
 impl Resource {
     #[inline]
-    pub(crate) fn in_graph(&self) -> bool {
-        self.graphs.load(Ordering::Acquire) > 0
+    pub(crate) fn is_aliased(&self) -> bool {
+        self.aliases.load(Ordering::Acquire) > 0
     }
 }
 
@@ -66,11 +66,11 @@ impl Core {
     }
 
     pub(crate) fn resource(&self, origin: Origin) -> Arc<Resource> {
-        let (usage, graphs) = Default::default();
+        let (usage, aliases) = Default::default();
         Arc::new(Resource {
             context: self.id(),
             usage,
-            graphs,
+            aliases,
             origin,
         })
     }
@@ -107,9 +107,7 @@ impl Core {
     }
 
     fn is_idle(&self, resource: &Resource) -> bool {
-        resource
-            .usage
-            .all(Mode::Write, |stamp| self.is_verified(stamp))
+        resource.usage.all(Mode::Write, |stamp| self.is_over(stamp))
     }
 
     /// Destroys the dropped resources whose work has ended. The context must be current.
@@ -139,12 +137,12 @@ impl Core {
     }
 
     /// Waits for the work of all dropped resources, and destroys them. The context must be current.
-    pub(crate) fn destroy_dropped(&self) -> Result<()> {
+    pub(crate) fn destroy_dropped(&self, deadline: Deadline) -> Result<()> {
         let stamps = Usage::default();
         for resource in lock(&self.owned.state).dropped.values() {
             stamps.inherit(&resource.usage, |_| true);
         }
-        stamps.try_each(Mode::Write, |stamp| self.verify(stamp, Deadline::NEVER))?;
+        stamps.try_each(Mode::Write, |stamp| self.outlast(stamp, deadline))?;
         self.destroy_idle();
         Ok(())
     }
@@ -164,6 +162,13 @@ impl Core {
 }
 
 impl Held<'_> {
+    /// For a resource that several handles can write: their calls are checked, and go one at a time.
+    pub(crate) fn allow_aliases(&self) {
+        if let Some(resource) = &self.resource {
+            resource.aliases.fetch_add(1, Ordering::AcqRel);
+        }
+    }
+
     /// A use that other streams may make at the same time.
     #[inline]
     pub(crate) fn shared(&self) -> Access<'_> {

@@ -233,16 +233,14 @@ impl Communicator<'_> {
         }
         stream.running_lane("an HCCL operation")?;
         let itself = self.held.shared();
-        let accesses = [itself, sent.unwrap_or(itself), received.unwrap_or(itself)];
+        // In place, the write covers the read.
+        let read = sent.filter(|sent| received.is_none_or(|to| to.address != sent.address));
+        let accesses = [itself, read.unwrap_or(itself), received.unwrap_or(itself)];
         let queue = |api: &Api, raw| {
             // Here no graph replay can write the buffer between the check and the operation.
             sent.map_or(Ok(()), |sent| core.await_host(sent))?;
             self.turns.take(stream, || {
-                call(api, raw).map_err(|error| match error.kind() {
-                    ErrorKind::InvalidArgument | ErrorKind::Unsupported => error,
-                    // Part of it may have been queued, so nobody can say what the target holds.
-                    _ => core.fail(error),
-                })
+                call(api, raw).map_err(|error| core.fail_unless_refused(error))
             })
         };
         stream.submit_marked(&accesses, true, queue)

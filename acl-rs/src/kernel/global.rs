@@ -15,7 +15,8 @@ use crate::{DeviceView, DeviceViewMut, Error, Result};
 
 /// An exported device variable of a [`Module`], as an array of `T`. It keeps its module loaded.
 ///
-/// Copies to and from it are ordered with the launches of all the module's kernels.
+/// Copies to and from it are ordered with the launches of all the module's kernels. A call that would
+/// write its bytes through one handle and use them through another is an error.
 ///
 /// ```
 /// # use ascend_sim_backend::twin::{StandInKernel, StandInObject};

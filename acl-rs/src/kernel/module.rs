@@ -141,6 +141,9 @@ impl<'context> Module<'context> {
             let _ = overflow_address.map(|address| unsafe { api.aclrtFree(address as _) });
         });
         allocated?;
+        if !object.globals.is_empty() {
+            held.allow_aliases();
+        }
 
         let default_core = if kernel::has_sync_address(&soc_name) {
             CoreType::Cube

@@ -51,6 +51,13 @@ impl<'a> Access<'a> {
         Self { mode, ..self }
     }
 
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        let (start, other_start) = (self.address.0.addr(), other.address.0.addr());
+        self.resource.map(Arc::as_ptr) == other.resource.map(Arc::as_ptr)
+            && start < other_start + other.bytes
+            && other_start < start + self.bytes
+    }
+
     /// `range` counts bytes, and must lie within this access.
     #[inline]
     pub(crate) fn part(self, range: Range<usize>) -> Self {

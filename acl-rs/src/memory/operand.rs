@@ -201,30 +201,13 @@ impl<S: sealed::InDeviceMemory + ?Sized> sealed::InDeviceMemory for &mut S {}
 impl<S: sealed::InDeviceMemory + ?Sized> sealed::InDeviceMemory for Box<S> {}
 impl<S: sealed::InDeviceMemory + ?Sized> sealed::InDeviceMemory for Arc<S> {}
 
-impl<T: Pod> DeviceTarget<T> for Buffer<'_, T, OnDevice> {
+// For every type at once, or a user's trait object, which has its supertraits' seals, could add its own.
+impl<T: Pod, S: Target<T> + DeviceSource<T> + ?Sized> DeviceTarget<T> for S {
     #[inline]
     fn write_access(&mut self) -> Access<'_> {
-        self.access(Mode::WriteAlone)
-    }
-}
-
-impl<T: Pod> DeviceTarget<T> for ViewMut<'_, T, OnDevice> {
-    #[inline]
-    fn write_access(&mut self) -> Access<'_> {
-        self.access()
-    }
-}
-
-impl<T: Pod, S: DeviceTarget<T> + ?Sized> DeviceTarget<T> for &mut S {
-    #[inline]
-    fn write_access(&mut self) -> Access<'_> {
-        S::write_access(self)
-    }
-}
-
-impl<T: Pod, S: DeviceTarget<T> + ?Sized> DeviceTarget<T> for Box<S> {
-    #[inline]
-    fn write_access(&mut self) -> Access<'_> {
-        S::write_access(self)
+        match self.output() {
+            Output::Device(memory) => memory.access,
+            _ => unreachable!("a `DeviceSource` is in device memory"),
+        }
     }
 }

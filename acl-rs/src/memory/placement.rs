@@ -61,8 +61,10 @@ impl Placer {
             )
         };
         let segment_size = segment_size.next_multiple_of(PAGE);
-        let concession = peak / 16 * self.repeats.saturating_sub(self.patience);
-        let room = (peak + SLACK.max(peak / 6) + concession).saturating_sub(segment_size);
+        let concession = (peak / 16).saturating_mul(self.repeats.saturating_sub(self.patience));
+        let room = (peak + SLACK.max(peak / 6))
+            .saturating_add(concession)
+            .saturating_sub(segment_size);
         Placement {
             tier,
             fit,

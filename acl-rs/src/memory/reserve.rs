@@ -84,11 +84,19 @@ impl Context<'_> {
         let core = self.core();
         let _entered = core.enter()?;
         core.device_pool.trim(core, Deadline::NEVER)?;
-        core.pinned_pool.trim(core, Deadline::NEVER)
+        core.pinned_pool.trim(core, Deadline::NEVER)?;
+        core.check()
     }
 }
 
 impl Core {
+    /// Frees all that nothing holds, also in a failed context: a shared one is never closed.
+    fn reclaim(&self, space: Space, deadline: Deadline) -> Result<()> {
+        let _entered = self.raw.enter()?;
+        let destroyed = self.destroy_dropped(deadline);
+        self.pool(space).trim(self, deadline).and(destroyed)
+    }
+
     /// Runs `allocate`, and again after freeing what can be freed if memory ran out. The context
     /// must be current.
     pub(super) fn with_retry<R>(
@@ -103,11 +111,11 @@ impl Core {
         }
         for other in self.siblings() {
             // Another context's trouble is not ours to report.
-            drop(other.visit(|| other.pool(space).trim(&other, Deadline::after(PATIENCE))));
+            drop(other.while_open(|| other.reclaim(space, Deadline::after(PATIENCE))));
         }
         let _entered = self.enter()?;
-        self.destroy_dropped()?;
-        self.pool(space).trim(self, Deadline::NEVER)?;
+        self.reclaim(space, Deadline::NEVER)?;
+        self.check()?;
         allocate().map_err(|error| {
             let PoolStats {
                 in_use, reserved, ..
@@ -267,14 +275,14 @@ impl Pool {
         self.free(core, empty, deadline)
     }
 
-    /// Frees each segment once its work has succeeded. One that is busy at the deadline is kept.
+    /// Frees each segment once its work has ended. One that is busy at the deadline is kept.
     fn free(&self, core: &Core, segments: Vec<Segment>, deadline: Deadline) -> Result<()> {
         let mut outcome: Result<()> = Ok(());
         for segment in segments {
             outcome = outcome.and_then(|()| {
                 segment
                     .usage
-                    .try_each(Mode::Write, |stamp| core.verify(stamp, deadline))?;
+                    .try_each(Mode::Write, |stamp| core.outlast(stamp, deadline))?;
                 // SAFETY: the segment has no blocks, and its work has ended.
                 unsafe { self.space.free(core.api, segment.span.start) }
             });

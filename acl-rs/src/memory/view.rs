@@ -9,7 +9,6 @@ use bytemuck::Pod;
 use super::{Access, Location, OnDevice, Pinned};
 use crate::context::{Core, Held};
 use crate::error::{Error, Result};
-use crate::order::Mode;
 use crate::sync::Handle;
 
 /// Like a `&[T]` in device memory.
@@ -129,11 +128,6 @@ impl<'a, T: Pod, L: Location> ViewMut<'a, T, L> {
     #[inline]
     pub(crate) fn new(view: View<'a, T, L>) -> Self {
         Self(view)
-    }
-
-    #[inline]
-    pub(crate) fn access(&mut self) -> Access<'_> {
-        self.0.access.with_mode(Mode::Write)
     }
 
     /// The number of elements.

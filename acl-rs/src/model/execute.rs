@@ -134,9 +134,10 @@ impl Stream<'_> {
                 .into_iter()
                 .chain(datasets.selector.as_ref().map(|selector| selector.shared())),
         );
-        // SAFETY: the buffers are checked, and `submit` keeps them until the run has ended.
-        self.submit(&accesses, |_, stream| unsafe {
-            datasets.execute(model.id, &accesses, stream)
+        self.submit_unwatched(&accesses, |_, stream| {
+            // SAFETY: the buffers are checked, and `submit` keeps them until the run has ended.
+            unsafe { datasets.execute(model.id, &accesses, stream) }
+                .map_err(|error| self.core().fail_unless_refused(error))
         })
     }
 }

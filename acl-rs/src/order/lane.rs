@@ -9,7 +9,7 @@ use acl_sys::Api;
 use super::events::{EventStore, RawEvent};
 use super::stamp::{AtomicStamp, LaneId, Stamp, StampSet};
 use crate::error::{Result, call};
-use crate::sync::{Handle, QuickGuard, QuickLock, Turnstile};
+use crate::sync::{Deadline, Handle, QuickGuard, QuickLock, Turnstile};
 
 /// Events kept per stream. Work older than all of them is covered by the oldest.
 const MARKERS: usize = 32;
@@ -28,10 +28,13 @@ pub(crate) struct Lane {
     pub retired: AtomicStamp,
     /// Up to here, the work and all that it depends on succeeded.
     pub verified: AtomicStamp,
+    /// The latest work whose failure only a synchronize reports: CANN calls no callback for it.
+    pub unwatched: AtomicStamp,
     /// A wait has timed out and none has succeeded since, so the stream may be hung.
     pub overdue: AtomicBool,
     /// CANN reports a fault to one caller only, so synchronizing and latching go in turns.
     pub synchronizing: Turnstile,
+    /// Held while an event is recorded, which blocks for as long as the stream is full.
     queue: QuickLock<Queue>,
     upstream: QuickLock<Vec<Dependency>>,
 }
@@ -57,7 +60,7 @@ pub(crate) struct Marker {
 }
 
 /// This lane's work from `since` on depends on another lane's work up to `on`.
-struct Dependency {
+pub(super) struct Dependency {
     since: Stamp,
     on: Stamp,
 }
@@ -72,6 +75,7 @@ impl Lane {
             finished: AtomicStamp::new(origin),
             retired: AtomicStamp::new(origin),
             verified: AtomicStamp::new(origin),
+            unwatched: AtomicStamp::new(origin),
             overdue: AtomicBool::new(false),
             synchronizing: Turnstile::default(),
             queue: QuickLock::default(),
@@ -94,13 +98,24 @@ impl Lane {
 
     /// Notes that the work from `since` on follows `on`, which is of another lane.
     pub(crate) fn depend(&self, since: Stamp, on: Stamp, is_verified: impl Fn(Stamp) -> bool) {
+        let _upstream = self.share_fate(since, on, is_verified);
+        self.follows.raise(on);
+    }
+
+    /// Notes only that the work from `since` on has not succeeded unless `on` has.
+    pub(super) fn share_fate(
+        &self,
+        since: Stamp,
+        on: Stamp,
+        is_verified: impl Fn(Stamp) -> bool,
+    ) -> QuickGuard<'_, Vec<Dependency>> {
         let mut upstream = self.upstream.lock();
         if upstream.len() == upstream.capacity() {
             upstream.retain(|dependency| !is_verified(dependency.on));
             Self::compact(&mut upstream);
         }
         upstream.push(Dependency { since, on });
-        self.follows.raise(on);
+        upstream
     }
 
     /// Merges the older half into one entry per lane, which errs towards depending on more.
@@ -145,9 +160,9 @@ impl Lane {
     }
 
     /// Closes the open epoch for a synchronize, and gives it with the stream, if there is one.
-    pub(crate) fn close(&self) -> (Stamp, Option<RawStream>) {
-        let queue = self.queue.lock();
-        (self.advance(), queue.stream)
+    pub(crate) fn close(&self, deadline: Deadline) -> Result<(Stamp, Option<RawStream>)> {
+        let queue = deadline.acquire(&self.queue)?;
+        Ok((self.advance(), queue.stream))
     }
 
     /// Only under the lock of `queue`.
@@ -174,8 +189,12 @@ impl Lane {
         stamp: Stamp,
         api: &Api,
         store: &EventStore,
+        deadline: Deadline,
     ) -> Result<Option<Marker>> {
-        let mut hold = self.hold();
+        let mut hold = Hold {
+            lane: self,
+            queue: deadline.acquire(&self.queue)?,
+        };
         let markers = &hold.queue.markers;
         match markers.back().filter(|newest| newest.closes >= stamp) {
             Some(_) => Ok(markers

@@ -49,14 +49,18 @@ impl Stream<'_> {
     /// ```
     #[doc(alias = "aclrtSetOpWaitTimeout")]
     pub fn wait_timeout(&self, event: &Event<'_>, timeout: Duration) -> Result<()> {
-        self.running_lane("a wait")?;
-        event.check_context(self.core())?;
+        let (core, lane) = (self.core(), self.running_lane("a wait")?);
+        event.check_context(core)?;
         // To CANN, 0 means no limit.
         let seconds = timeout
             .as_nanos()
             .div_ceil(1_000_000_000)
             .clamp(1, u32::MAX.into()) as u32;
-        self.submit(&[], |api, stream| {
+        self.submit_unwatched(&[], |api, stream| {
+            let awaited = event.marker.closes;
+            if !lane.follows(awaited) {
+                drop(lane.share_fate(lane.now(), awaited, |on| core.is_verified(on)));
+            }
             let mut is_set = LIMIT_IS_SET.write().unwrap_or_else(PoisonError::into_inner);
             // SAFETY: the stream and the event are alive.
             unsafe {

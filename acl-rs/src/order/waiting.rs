@@ -55,9 +55,9 @@ impl Core {
         if self.is_finished(stamp) {
             return Ok(true);
         }
-        let marker = self
-            .lane(stamp.lane())
-            .marker_for(stamp, self.api, &self.events)?;
+        let marker =
+            self.lane(stamp.lane())
+                .marker_for(stamp, self.api, &self.events, Deadline::NEVER)?;
         marker.map_or(Ok(true), |marker| self.poll_marker(&marker))
     }
 
@@ -92,6 +92,7 @@ impl Core {
     /// Waits until the work up to `goal`, and all that it depends on, has succeeded.
     pub(crate) fn verify(&self, goal: Stamp, deadline: Deadline) -> Result<()> {
         if !self.is_verified(goal) {
+            self.check()?;
             let mut upstream = Vec::new();
             let mut visited = 0;
             self.retire(goal, &mut upstream, deadline)?;
@@ -114,13 +115,28 @@ impl Core {
         self.check()
     }
 
+    /// Whether what the work up to `stamp` used can be freed. In a failed context nothing is
+    /// verified any more, and there is no report left to lose.
+    pub(crate) fn is_over(&self, stamp: Stamp) -> bool {
+        self.is_verified(stamp) || self.is_finished(stamp) && self.check().is_err()
+    }
+
+    /// Waits until [`Self::is_over`]. A fault found on the way stays latched in the context.
+    pub(crate) fn outlast(&self, stamp: Stamp, deadline: Deadline) -> Result<()> {
+        match self.verify(stamp, deadline) {
+            Err(_) if self.is_over(stamp) => Ok(()),
+            Err(_) if self.check().is_err() => self.drain(self.lane(stamp.lane()), deadline),
+            verified => verified,
+        }
+    }
+
     /// Has CANN report on the work up to `stamp`, and adds what that depends on to `upstream`.
     fn retire(&self, stamp: Stamp, upstream: &mut Vec<Stamp>, deadline: Deadline) -> Result<()> {
         let lane = self.lane(stamp.lane());
         if lane.retired.get() < stamp {
-            match self.failures {
-                Some(_) => self.wait_for_event(stamp, deadline)?,
-                None => drop(self.synchronize(lane, deadline)?),
+            match self.events_retire(lane) {
+                true => self.wait_for_event(stamp, deadline)?,
+                false => drop(self.synchronize(lane, deadline)?),
             }
         }
         let mut found = Vec::new();
@@ -142,6 +158,11 @@ impl Core {
         Ok(())
     }
 
+    /// Whether a wait for an event of `lane` has CANN report the failures before it.
+    fn events_retire(&self, lane: &Lane) -> bool {
+        self.failures.is_some() && lane.unwatched.get() <= lane.retired.get()
+    }
+
     fn wait_for_event(&self, stamp: Stamp, deadline: Deadline) -> Result<()> {
         let marker = self.marker_or_synchronize(stamp, deadline)?;
         marker.map_or(Ok(()), |marker| self.wait_for_marker(&marker, deadline))
@@ -151,7 +172,7 @@ impl Core {
     /// a wait on the host.
     fn marker_or_synchronize(&self, stamp: Stamp, deadline: Deadline) -> Result<Option<Marker>> {
         let lane = self.lane(stamp.lane());
-        match lane.marker_for(stamp, self.api, &self.events) {
+        match lane.marker_for(stamp, self.api, &self.events, deadline) {
             Err(error) if error.kind() == ErrorKind::Exhausted => {
                 self.synchronize(lane, deadline).map(|_| None)
             }
@@ -173,7 +194,7 @@ impl Core {
             }
         })?;
         lane.finished.raise(marker.closes);
-        if self.failures.is_some() {
+        if self.events_retire(lane) {
             lane.retired.raise(marker.closes);
         }
         Ok(())
@@ -183,7 +204,7 @@ impl Core {
     /// context too, where success proves that the stream is idle.
     pub(crate) fn synchronize(&self, lane: &Lane, deadline: Deadline) -> Result<Stamp> {
         let _turn = lane.synchronizing.pass(deadline)?;
-        let (closed, stream) = lane.close();
+        let (closed, stream) = lane.close(deadline)?;
         if let Some(stream) = stream.map(|stream| stream.handle.0) {
             // SAFETY: a stream is destroyed only by the holder of the turn.
             self.latch(unsafe {
@@ -203,8 +224,9 @@ impl Core {
 
     /// CANN reports a fault once, so any failed wait but an expired one fails the context.
     fn latch(&self, waited: Result<()>) -> Result<()> {
-        waited.map_err(|error| match error.kind() {
-            ErrorKind::Timeout | ErrorKind::Unsupported => error,
+        waited.map_err(|error| match (error.kind(), error.code()) {
+            // Without a code, the symbol is missing and nothing was called.
+            (ErrorKind::Timeout, _) | (_, None) => error,
             _ => self.fail(error),
         })
     }

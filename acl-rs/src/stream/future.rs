@@ -96,10 +96,15 @@ fn serve(core: &Arc<Core>, id: LaneId) {
         let step = lane
             .next_marked(lane.verified.get())
             .map_or(first, |marked| marked.min(first));
+        let verify = || {
+            let verified = core
+                .enter()
+                .and_then(|_entered| core.verify(step, Deadline::NEVER));
+            verified.map_err(|error| core.fail(error))
+        };
         let failed = core
-            .visit(|| core.verify(step, Deadline::NEVER))
-            .map_err(|error| core.fail(error))
-            .is_err();
+            .while_open(verify)
+            .is_none_or(|verified| verified.is_err());
 
         let mut done = BTreeMap::new();
         if let Some(waiting) = lock(&waiters.lanes).get_mut(&id) {
@@ -110,7 +115,10 @@ fn serve(core: &Arc<Core>, id: LaneId) {
             };
             done = std::mem::replace(waiting, later);
         }
-        done.into_values().flatten().for_each(Waker::wake);
+        for waker in done.into_values().flatten() {
+            // The other tasks still need this thread.
+            drop(runtime::catch_panic(|| waker.wake()));
+        }
     }
 }
 

@@ -61,14 +61,14 @@ type Side<'a> = (&'a Core, Access<'a>);
 /// Uses blocking copies, after which no context has work on the other's memory.
 fn copy_across((from_core, from): Side<'_>, (to_core, to): Side<'_>) -> Result<()> {
     crate::runtime::check_callable()?;
-    // Keeps graph replays off both buffers. Always locked in the same order.
+    // Keeps graph replays and other aliases off both buffers. Always locked in the same order.
     let mut sides = [(from_core, from), (to_core, to)];
     sides.sort_by_key(|(core, _)| core.id());
     let _gates = sides.map(|(core, access)| {
         access
             .resource
-            .is_some_and(|r| r.in_graph())
-            .then(|| lock(&core.graph_gate))
+            .is_some_and(|r| r.is_aliased())
+            .then(|| lock(&core.alias_gate))
     });
     for (core, access) in sides {
         let _entered = core.enter()?;

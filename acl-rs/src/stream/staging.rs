@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use super::Stream;
 use super::copy::{DEVICE_COPY_ALIGNMENT, Ends, TO_DEVICE, TO_HOST};
+use super::submit::check_apart;
 use crate::error::Result;
 use crate::memory::{Access, HostBuffer, User};
 use crate::order::{Mode, Stamp};
@@ -59,6 +60,7 @@ impl<'context> Stream<'context> {
     /// A device copy at addresses that CANN's own does not take. Still asynchronous.
     #[cold]
     pub(super) fn bounce(&self, &[source, target]: &Ends<'_>) -> Result<()> {
+        check_apart(&[source, target])?;
         self.in_parts(chunks(source.bytes, CHUNK), |part| {
             let staged = self.staging(part.len())?;
             self.transfer(

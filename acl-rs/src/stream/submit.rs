@@ -57,6 +57,21 @@ impl<'context> Stream<'context> {
         self.submit_marked(accesses, false, queue)
     }
 
+    /// For work that can fail without CANN calling the failure callbacks: a timed wait, or a model,
+    /// whose guilty task CANN may not find. The host then asks the whole stream about it.
+    #[inline]
+    pub(crate) fn submit_unwatched<R>(
+        &self,
+        accesses: &[Access<'_>],
+        queue: impl FnOnce(&Api, aclrtStream) -> Result<R>,
+    ) -> Result<R> {
+        self.submit(accesses, |api, stream| {
+            let queued = queue(api, stream);
+            self.lane.unwatched.raise(self.lane.now());
+            queued
+        })
+    }
+
     /// With `mark`, an event is recorded after the work, so that whoever needs it waits for no more.
     #[inline(always)]
     pub(crate) fn submit_marked<R>(
@@ -78,7 +93,7 @@ impl<'context> Stream<'context> {
             let mut hold = None;
             for access in accesses {
                 if let Some(resource) = access.resource {
-                    // A graph reaches its buffers without a `&mut`.
+                    // An alias needs no `&mut`.
                     let mode = if gate.is_some() {
                         access.mode.min(Mode::Write)
                     } else {
@@ -100,7 +115,7 @@ impl<'context> Stream<'context> {
             return true;
         };
         resource.context == self.core.id()
-            && !resource.in_graph()
+            && !resource.is_aliased()
             && resource.usage.is_behind(self.lane, access.mode)
     }
 
@@ -115,13 +130,15 @@ impl<'context> Stream<'context> {
         if tracked().any(|(resource, _)| resource.context != self.core.id()) {
             return Err(wrong_context());
         }
+        let aliased = tracked().any(|(resource, _)| resource.is_aliased());
+        if aliased {
+            check_apart(accesses)?;
+        }
         if let Some(recorder) = self.recorder() {
             tracked().for_each(|(resource, mode)| recorder.keep(resource, mode));
             return Ok(None);
         }
-        let gate = tracked()
-            .any(|(resource, _)| resource.in_graph())
-            .then(|| lock(&self.core.graph_gate));
+        let gate = aliased.then(|| lock(&self.core.alias_gate));
         for (resource, mode) in tracked() {
             resource.usage.try_each(mode, |stamp| {
                 self.core.follow(self.lane, self.raw, stamp, None)
@@ -129,6 +146,24 @@ impl<'context> Stream<'context> {
         }
         Ok(gate)
     }
+}
+
+/// What borrows ensure for other memory: no access overlaps another one that writes.
+pub(super) fn check_apart(accesses: &[Access<'_>]) -> Result<()> {
+    let ranges = || {
+        accesses
+            .iter()
+            .filter(|access| access.bytes > 0)
+            .enumerate()
+    };
+    for (index, written) in ranges().filter(|(_, access)| access.mode != Mode::Read) {
+        if ranges().any(|(at, other)| at != index && written.overlaps(other)) {
+            return Err(Error::invalid(
+                "a call writes a variable through one handle, and uses the same bytes through another",
+            ));
+        }
+    }
+    Ok(())
 }
 
 #[cold]
