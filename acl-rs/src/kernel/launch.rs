@@ -159,10 +159,11 @@ impl<'a> Launcher<'a, '_> {
         })
     }
 
-    /// Before CANN 8.5 the kernel reads its arguments from device memory when it runs.
+    /// Before CANN 8.5 the kernel reads its arguments from device memory when it runs. With a
+    /// recycled block's old ones, it would write memory that is no longer its own.
     #[inline(never)]
     fn with_device_arguments(self, block: &[u8], accesses: &[Access<'_>]) -> Result<()> {
-        let on_device = self.stream.upload(block)?;
+        let on_device = self.stream.upload_now(block)?;
         let arguments = on_device.read_access();
         self.stream
             .submit(&[accesses, &[arguments]].concat(), |api, stream| {

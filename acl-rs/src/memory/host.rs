@@ -4,7 +4,7 @@ use std::ptr::NonNull;
 
 use bytemuck::Pod;
 
-use super::{Access, HostBuffer, HostView, HostViewMut, User};
+use super::{Access, Buffer, HostBuffer, HostView, HostViewMut, Location, User};
 use crate::Context;
 use crate::context::Core;
 use crate::error::{Error, Result};
@@ -47,7 +47,9 @@ impl<T: Pod> HostBuffer<'_, T> {
     pub fn write(&mut self) -> Result<&mut [T]> {
         self.view_mut().into_slice()
     }
+}
 
+impl<T: Pod, L: Location> Buffer<'_, T, L> {
     /// For memory fresh from the pool, whose old contents do not matter: `fill` writes all of it.
     pub(crate) fn overwrite(&mut self, fill: impl FnOnce(*mut T, usize)) -> Result<()> {
         let core = self.held.core;

@@ -3,9 +3,11 @@
 use bytemuck::Pod;
 
 use super::Stream;
+use super::copy::{TO_DEVICE, copy_now};
 use crate::error::{Result, call};
 use crate::memory::{Access, DeviceBuffer, DeviceTarget, Source, User};
 use crate::runtime;
+use crate::sync::Handle;
 
 impl<'context> Stream<'context> {
     /// Allocates `len` elements, and queues their zeroing.
@@ -25,6 +27,22 @@ impl<'context> Stream<'context> {
     /// Allocates a copy of `data`, which is free to change as soon as this returns.
     pub fn upload<T: Pod>(&self, data: &[T]) -> Result<DeviceBuffer<'context, T>> {
         self.duplicate(data)
+    }
+
+    /// Like [`upload`](Self::upload), for data that work must not run without: a stream goes on
+    /// after a queued copy has failed, but a blocking one fails here.
+    pub(crate) fn upload_now(&self, data: &[u8]) -> Result<DeviceBuffer<'context, u8>> {
+        runtime::check_callable()?;
+        let mut buffer = DeviceBuffer::pooled(self.core, data.len(), User::Host)?;
+        buffer.overwrite(|_, _| ())?;
+        let source = Access {
+            address: Handle(data.as_ptr().cast_mut().cast()),
+            bytes: data.len(),
+            ..Access::NOTHING
+        };
+        // SAFETY: `overwrite` has waited for the block's earlier work.
+        unsafe { copy_now(self.core, source, buffer.write_access(), TO_DEVICE) }?;
+        Ok(buffer)
     }
 
     /// Allocates a copy of anything that [`copy`](Self::copy) can read.
