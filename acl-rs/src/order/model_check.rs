@@ -5,6 +5,7 @@ use loom::thread;
 
 use super::stamp::StampSet;
 use super::{Lane, LaneId, Stamp};
+use crate::sync::Deadline;
 
 fn stamp(lane: u16, epoch: usize) -> Stamp {
     (0..epoch).fold(Stamp::origin(LaneId(lane)), |stamp, _| stamp.next())
@@ -81,7 +82,7 @@ fn an_event_covers_the_work_whose_epoch_it_closes() {
         let recorder = thread::spawn({
             let (lane, queue) = (lane.clone(), queue.clone());
             move || {
-                let (closed, _) = lane.close();
+                let (closed, _) = lane.close(Deadline::NEVER).unwrap();
                 queue.lock().unwrap().push("record");
                 closed
             }
