@@ -91,7 +91,7 @@ fn results(settings: &[(&str, &str)], result: &str) -> (i32, usize) {
 
 #[test]
 fn the_self_test_passes_on_each_simulated_release() {
-    assert_eq!(results(&[], "ok"), (0, 13));
+    assert_eq!(results(&[], "ok"), (0, 14));
     assert!(
         results(
             &[

@@ -55,6 +55,7 @@ pub const ALL: &[(&str, Test)] = &[
         "operators take pooled memory and views, and multiply f32 exactly",
         operators,
     ),
+    ("ArgMax stays in range when all is NaN", argmax),
     ("kernels take their arguments as we pack them", kernels),
 ];
 
@@ -316,6 +317,14 @@ fn operators(device: &Device) -> Outcome {
         stream.to_vec(&stream.matmul(matrix.transpose(0, 1)?, &identity)?)?,
         vec![fine, 3.0, 2.0, 4.0],
     )
+}
+
+fn argmax(device: &Device) -> Outcome {
+    let context = device.create_context()?;
+    let stream = context.create_stream()?;
+    let found = stream.argmax(&stream.tensor(&[1, 100], &[f32::NAN; 100])?, 1)?;
+    let position = stream.to_vec(found.view())?[0];
+    same(position, position.clamp(0, 99))
 }
 
 fn kernels(_: &Device) -> Outcome {
