@@ -20,7 +20,7 @@ const PLACE_BYTES: usize = 160;
 /// ```
 /// acl_rs::AppLog::install(log::LevelFilter::Info)?;
 /// log::error!("100%s of the batch was lost");
-/// # acl_rs::Result::Ok(())
+/// # Ok::<(), acl_rs::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
 #[doc(alias = "aclAppLog")]

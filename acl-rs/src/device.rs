@@ -12,7 +12,7 @@ use crate::{Context, runtime};
 /// ```
 /// let device = acl_rs::Device::open(0)?;
 /// let context = device.create_context()?;
-/// # acl_rs::Result::Ok(())
+/// # Ok::<(), acl_rs::Error>(())
 /// ```
 pub struct Device {
     ordinal: u32,

@@ -22,7 +22,7 @@ use crate::sync::Deadline;
 /// let _zeros = stream.zeros::<f32>(1 << 20)?;
 /// let end = stream.record()?;
 /// println!("zeroing took {:?}", end.elapsed_since(&start)?);
-/// # acl_rs::Result::Ok(())
+/// # Ok::<(), acl_rs::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Event<'context> {

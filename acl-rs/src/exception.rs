@@ -9,7 +9,7 @@
 //! })?;
 //! // Queue work and wait for it.
 //! watch.close()?;
-//! # acl_rs::Result::Ok(())
+//! # Ok::<(), acl_rs::Error>(())
 //! ```
 
 use std::fmt;

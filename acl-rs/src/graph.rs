@@ -134,7 +134,7 @@ impl<'context> Stream<'context> {
     ///     stream.replay(&graph)?;
     ///     assert_eq!(stream.download(&output)?, [round, 7]);
     /// }
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     #[doc(alias("aclmdlRICaptureBegin", "aclmdlRICaptureEnd", "aclmdlRIDestroy"))]
     pub fn capture<R>(

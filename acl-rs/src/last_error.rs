@@ -17,7 +17,7 @@ use crate::{Context, runtime};
 /// assert!(Device::open(999).is_err());
 /// assert_eq!(platform::take_last_error()?.map(|error| error.kind()), Some(ErrorKind::NoDevice));
 /// assert!(platform::peek_last_error()?.is_none());
-/// # acl_rs::Result::Ok(())
+/// # Ok::<(), acl_rs::Error>(())
 /// ```
 #[doc(alias("aclrtGetLastError", "rtGetLastError"))]
 pub fn take_last_error() -> Result<Option<Error>> {

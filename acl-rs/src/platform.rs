@@ -5,7 +5,7 @@
 //!
 //! println!("{} through ACL {}", platform::soc_name()?, platform::version()?);
 //! assert_eq!(platform::run_mode()?, RunMode::Host);
-//! # acl_rs::Result::Ok(())
+//! # Ok::<(), acl_rs::Error>(())
 //! ```
 
 use std::ffi::CStr;
@@ -166,7 +166,7 @@ impl Limit {
     /// if Limit::KernelStack.set(40_000).is_ok() {
     ///     assert_eq!(Limit::KernelStack.get()?, 48 << 10);
     /// }
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     #[doc(alias("aclrtDeviceSetLimit", "rtDeviceSetLimit"))]
     pub fn set(self, bytes: usize) -> Result<()> {

@@ -32,7 +32,7 @@ const COLLECTED: u32 = acl_sys::ACL_PROF_ACL_API
 /// stream.marker(2)?;
 /// profiler.stop()?;
 /// # std::fs::remove_dir_all(directory).unwrap();
-/// # acl_rs::Result::Ok(())
+/// # Ok::<(), acl_rs::Error>(())
 /// ```
 #[must_use = "dropping a profiler stops it"]
 pub struct Profiler<'context> {

@@ -92,6 +92,7 @@ fn results(settings: &[(&str, &str)], result: &str) -> (i32, usize) {
 #[test]
 fn the_self_test_passes_on_each_simulated_release() {
     assert_eq!(results(&[], "ok"), (0, 14));
+    assert_eq!(results(&[("ASCEND_SIM_SANITIZER", "0")], "ok"), (0, 15));
     assert!(
         results(
             &[

@@ -642,7 +642,7 @@ fn whichever_call_fails_no_rank_hangs_or_gets_a_wrong_sum() {
             let mut buffer = stream.upload(&input(rank.rank(), 3))?;
             rank.all_reduce_in_place(&stream, &mut buffer, SUM)?;
             assert_eq!(stream.download(&buffer)?, sums(2, 3));
-            Result::Ok(())
+            Ok::<(), acl_rs::Error>(())
         });
         results.into_iter().collect::<Result<()>>()
     };

@@ -53,7 +53,7 @@ impl Context<'static> {
     /// let server = Server { weights: stream.upload(&[0.5; 4])?, stream };
     /// let worker = std::thread::spawn(move || server.stream.download(&server.weights));
     /// assert_eq!(worker.join().unwrap()?, [0.5; 4]);
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     pub fn shared(ordinal: u32) -> Result<&'static Self> {
         static SHARED: Mutex<BTreeMap<u32, &'static Context<'static>>> =

@@ -82,7 +82,7 @@ impl Device {
     ///
     /// let device = acl_rs::Device::open(0)?;
     /// let context = device.create_context_with(ContextOptions::default().scheduler(Scheduler::VectorCore))?;
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     pub fn create_context_with(&self, options: ContextOptions) -> Result<Context<'_>> {
         let options = Some(options);

@@ -20,7 +20,7 @@ use crate::{Access, runtime};
 /// assert_eq!(data.size(), 32);
 /// data.update(second.read_access())?;
 /// assert_eq!(data.size(), 3);
-/// # acl_rs::Result::Ok(())
+/// # Ok::<(), acl_rs::Error>(())
 /// ```
 #[doc(alias = "aclDataBuffer")]
 pub struct DataBuffer<'memory> {

@@ -43,7 +43,7 @@ c_enum! {
 ///
 /// let tokens = TensorDesc::new(DataType::I64, [Dim::from(1..=8), Dim::Fixed(128)], Format::Nd)?;
 /// assert_eq!(tokens.element_count(), None);
-/// # acl_rs::Result::Ok(())
+/// # Ok::<(), acl_rs::Error>(())
 /// ```
 #[derive(Debug)]
 #[doc(alias = "aclTensorDesc")]

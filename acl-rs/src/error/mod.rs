@@ -9,7 +9,7 @@ use std::sync::Arc;
 use acl_sys::{Api, LoadError, MissingSymbol, aclError};
 
 /// The result of a call of this crate.
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong, in classes that a program can act on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -32,7 +32,7 @@ impl Device {
     ///     Ok(groups) => groups.first().map_or(Ok(()), |group| device.select_group(group.id))?,
     ///     Err(error) => assert_eq!(error.kind(), acl_rs::ErrorKind::Unsupported),
     /// }
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     #[doc(alias("aclrtGetGroupCount", "aclrtCreateGroupInfo", "aclrtDestroyGroupInfo"))]
     #[doc(alias("aclrtGetAllGroupInfo", "aclrtGetGroupInfoDetail"))]

@@ -25,7 +25,7 @@ impl Device {
     /// ```
     /// let device = acl_rs::Device::open(0)?;
     /// eprintln!("{}{}", device.stream_snapshot()?, device.error_messages()?);
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     #[doc(alias = "rtGetDevMsg")]
     pub fn stream_snapshot(&self) -> Result<String> {

@@ -34,7 +34,7 @@ impl Device {
     /// use acl_rs::hardware::OpenMode;
     ///
     /// let device = Device::open_with(0, OpenMode::WithoutDaemon)?;
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     #[doc(alias("rtSetDeviceV2", "rtSetDeviceWithoutTsd", "rtDeviceResetWithoutTsd"))]
     pub fn open_with(ordinal: u32, mode: OpenMode) -> Result<Self> {

@@ -37,7 +37,7 @@ impl Device {
     /// device.set_overflow_mode(OverflowMode::Saturate)?;
     /// let context = device.create_context()?;
     /// assert_eq!(context.create_stream()?.overflow_mode()?, OverflowMode::Saturate);
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     #[doc(alias("aclrtSetDeviceSatMode", "rtSetDeviceSatMode"))]
     pub fn set_overflow_mode(&self, mode: OverflowMode) -> Result<()> {

@@ -68,7 +68,7 @@ impl Device {
     ///     a.enable_peer_access(&b)?;
     ///     assert!(a.has_peer_access(&b)? && !b.has_peer_access(&a)?);
     /// }
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     ///
     /// # Errors

@@ -120,7 +120,7 @@ impl Device {
     ///     let properties = device.properties()?;
     ///     println!("NPU {}: {}, {} cube cores", device.physical_id()?, properties.name, properties.cube_cores);
     /// }
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     #[doc(alias = "rtGetDeviceIDs")]
     pub fn ordinals() -> Result<Vec<u32>> {
@@ -200,7 +200,7 @@ impl Device {
     /// use acl_rs::hardware::Capability;
     ///
     /// assert!(acl_rs::Device::open(0)?.supports(Capability::ZeroCopy)?);
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     #[doc(alias = "rtGetRtCapability")]
     pub fn supports(&self, capability: Capability) -> Result<bool> {

@@ -44,7 +44,7 @@ use crate::{Context, Device};
 /// for thread in threads {
 ///     assert_eq!(thread.join().unwrap()?, [n, n * (n - 1) / 2]);
 /// }
-/// # Result::Ok(())
+/// # Ok::<(), acl_rs::Error>(())
 /// ```
 ///
 /// A dropped communicator is destroyed once its operations have ended, or else with its context.

@@ -29,7 +29,7 @@ use crate::error::{Error, Result};
 /// let other = std::thread::spawn(move || run(1, &bytes));
 /// run(0, root.as_bytes())?;
 /// other.join().unwrap()?;
-/// # acl_rs::Result::Ok(())
+/// # Ok::<(), acl_rs::Error>(())
 /// ```
 #[derive(Clone, PartialEq, Eq)]
 #[doc(alias = "HcclRootInfo")]

@@ -69,7 +69,7 @@ impl<'context> Stream<'context> {
     /// cached.flush()?;
     /// cached.invalidate()?;
     /// assert_eq!(stream.download(&*cached)?, [1, 2]);
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     #[doc(alias = "aclrtMallocCached")]
     pub fn zeros_cached<T: Pod>(

@@ -4,6 +4,7 @@ use std::ptr::NonNull;
 
 use bytemuck::Pod;
 
+use super::pool::ALIGNMENT;
 use super::{Access, Buffer, HostBuffer, HostView, HostViewMut, Location, User};
 use crate::Context;
 use crate::context::Core;
@@ -13,13 +14,14 @@ use crate::runtime;
 use crate::sync::Deadline;
 
 impl Context<'_> {
-    /// Allocates `len` zeroed elements of pinned host memory.
+    /// Allocates `len` zeroed elements of pinned host memory. `T` may be aligned to at most 64 bytes.
     #[doc(alias("aclrtMallocHost", "aclrtFreeHost"))]
     pub fn host_buffer<T: Pod>(&self, len: usize) -> Result<HostBuffer<'_, T>> {
         runtime::check_callable()?;
         self.core().check()?;
         let mut buffer = HostBuffer::<T>::pooled(self.core(), len, User::Host)?;
-        if !buffer.as_raw().is_aligned() {
+        // The first test keeps the answer from depending on the address.
+        if align_of::<T>() > ALIGNMENT || !buffer.as_raw().is_aligned() {
             let text = format_args!("pinned memory is not aligned to {} bytes", align_of::<T>());
             return Err(Error::invalid(text));
         }

@@ -16,7 +16,7 @@ use crate::order::{Lane, Mode};
 use crate::sync::{Handle, QuickLock};
 
 /// CANN wants memory handed to operators to start on 64 bytes, and to have 32 spare at its end.
-const ALIGNMENT: usize = 64;
+pub(super) const ALIGNMENT: usize = 64;
 pub(super) const PADDING: usize = 32;
 
 /// Each doubling of size has 2^5 classes, so rounding up wastes at most 3%.

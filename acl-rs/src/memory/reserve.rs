@@ -77,7 +77,7 @@ impl Context<'_> {
     /// assert!(context.device_pool_stats()?.reserved >= 1 << 24);
     /// context.trim()?;
     /// assert_eq!(context.device_pool_stats()?.reserved, 0);
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     #[doc(alias = "aclrtFree")]
     pub fn trim(&self) -> Result<()> {

@@ -69,7 +69,7 @@ impl Stream<'_> {
     /// // SAFETY: aclnnAdd takes (self, other, alpha, out), and writes only `out`.
     /// unsafe { stream.run_operator(&add, (&a, &b, Scalar::new(10.0f32), &mut out)) }?;
     /// assert_eq!(stream.to_vec(&out)?, [31.0, 42.0]);
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     ///
     /// # Safety

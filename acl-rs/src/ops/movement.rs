@@ -62,7 +62,7 @@ impl Stream<'_> {
     /// let mut cache = stream.zero_tensor::<f32>(&[2, 3])?;
     /// stream.assign(stream.tensor(&[2], &[7.0, 8.0])?, cache.view_mut().select(1, 2)?)?;
     /// assert_eq!(stream.to_vec(&cache)?, [0.0, 0.0, 7.0, 0.0, 0.0, 8.0]);
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     #[doc(alias = "aclnnInplaceCopy")]
     pub fn assign<T: Element>(

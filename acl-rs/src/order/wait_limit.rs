@@ -45,7 +45,7 @@ impl Stream<'_> {
     /// let _result = worker.zeros::<f32>(1 << 20)?;
     /// watchdog.wait_timeout(&worker.record()?, Duration::from_secs(30))?;
     /// watchdog.synchronize()?;
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     #[doc(alias = "aclrtSetOpWaitTimeout")]
     pub fn wait_timeout(&self, event: &Event<'_>, timeout: Duration) -> Result<()> {

@@ -81,7 +81,7 @@ impl Stream<'_> {
     /// let _zeros = stream.zeros::<u8>(1024)?;
     /// stream.callback(move || sender.send("zeroed").unwrap())?;
     /// assert_eq!(receiver.recv(), Ok("zeroed"));
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     #[doc(alias("aclrtLaunchHostFunc", "aclrtLaunchCallback"))]
     #[doc(alias("aclrtSubscribeReport", "aclrtProcessReport", "aclrtUnSubscribeReport"))]

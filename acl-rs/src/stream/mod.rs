@@ -115,7 +115,7 @@ impl Context<'_> {
     /// use acl_rs::{Context, Priority, StreamFlags};
     ///
     /// let background = Context::shared(0)?.create_stream_with(Priority::LOWEST, StreamFlags::empty())?;
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     #[doc(alias = "aclrtCreateStreamWithConfig")]
     pub fn create_stream_with(&self, priority: Priority, flags: StreamFlags) -> Result<Stream<'_>> {

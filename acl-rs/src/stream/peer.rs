@@ -29,7 +29,7 @@ impl Stream<'_> {
     /// let mut target = there.zeros(3)?;
     /// there.copy_peer(&source, &mut target)?;
     /// assert_eq!(there.download(&target)?, [1, 2, 3]);
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     ///
     /// # Errors

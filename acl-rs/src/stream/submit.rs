@@ -29,7 +29,7 @@ impl<'context> Stream<'context> {
     /// }??;
     /// assert_eq!(status, acl_rs::sys::ACL_SUCCESS);
     /// assert_eq!(stream.download(&buffer)?, [7; 4]);
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     ///
     /// # Safety

@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 /// # let stream = acl_rs::Context::shared(0)?.create_stream()?;
 /// let indices = stream.indices(&[1], &[0], 4)?;
 /// stream.fill_tensor(indices.view(), 99)?;
-/// # acl_rs::Result::Ok(())
+/// # Ok::<(), acl_rs::Error>(())
 /// ```
 #[derive(Debug)]
 pub struct Indices<'context> {
@@ -81,7 +81,7 @@ impl<'context> Stream<'context> {
     /// let rows = stream.embedding(&table, &stream.indices(&[2], &[2, 0], 3)?)?;
     /// assert_eq!(stream.to_vec(&rows)?, [2.0, 2.5, 0.0, 0.5]);
     /// assert!(stream.indices(&[1], &[3], 3).is_err());
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     pub fn indices(
         &self,

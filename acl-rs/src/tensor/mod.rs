@@ -30,7 +30,7 @@ use crate::{DeviceBuffer, DeviceViewMut, Element, Stream};
 /// let sum = stream.add(matrix.transpose(0, 1)?, &offsets)?;
 /// assert_eq!(sum.shape(), [3, 2]);
 /// assert_eq!(stream.to_vec(sum.slice(0, 1..)?)?, [12.0, 25.0, 13.0, 26.0]);
-/// # acl_rs::Result::Ok(())
+/// # Ok::<(), acl_rs::Error>(())
 /// ```
 ///
 /// The operands of one operator have one element type; [`Stream::cast`] converts.
@@ -39,7 +39,7 @@ use crate::{DeviceBuffer, DeviceViewMut, Element, Stream};
 /// # let stream = acl_rs::Context::shared(0)?.create_stream()?;
 /// let (floats, integers) = (stream.tensor(&[1], &[1.0f32])?, stream.tensor(&[1], &[1i32])?);
 /// stream.add(&floats, &integers)?;
-/// # acl_rs::Result::Ok(())
+/// # Ok::<(), acl_rs::Error>(())
 /// ```
 ///
 /// A view cannot outlive its tensor.
@@ -50,7 +50,7 @@ use crate::{DeviceBuffer, DeviceViewMut, Element, Stream};
 /// let row = matrix.select(0, 1)?;
 /// drop(matrix);
 /// stream.relu(row)?;
-/// # acl_rs::Result::Ok(())
+/// # Ok::<(), acl_rs::Error>(())
 /// ```
 pub struct Tensor<'context, T> {
     buffer: DeviceBuffer<'context, T>,

@@ -30,7 +30,7 @@ pub struct TensorView<'a, T> {
 /// # let stream = acl_rs::Context::shared(0)?.create_stream()?;
 /// let mut row = stream.zero_tensor::<f32>(&[3])?;
 /// let rows = row.view_mut().broadcast_to(&[2, 3])?;
-/// # acl_rs::Result::Ok(())
+/// # Ok::<(), acl_rs::Error>(())
 /// ```
 ///
 /// and an operator cannot read what it writes:
@@ -39,7 +39,7 @@ pub struct TensorView<'a, T> {
 /// # let stream = acl_rs::Context::shared(0)?.create_stream()?;
 /// let mut square = stream.zero_tensor::<f32>(&[3, 3])?;
 /// stream.assign(square.transpose(0, 1)?, &mut square)?;
-/// # acl_rs::Result::Ok(())
+/// # Ok::<(), acl_rs::Error>(())
 /// ```
 ///
 /// ```compile_fail,E0499
@@ -47,7 +47,7 @@ pub struct TensorView<'a, T> {
 /// let mut line = stream.zero_tensor::<f32>(&[3])?;
 /// let (front, back) = (line.view_mut().slice(0, ..2)?, line.view_mut().slice(0, 1..)?);
 /// stream.assign(front, back)?;
-/// # acl_rs::Result::Ok(())
+/// # Ok::<(), acl_rs::Error>(())
 /// ```
 pub struct TensorViewMut<'a, T> {
     pub(crate) operand: Operand<'a>,

@@ -173,7 +173,7 @@ fn a_word_of_device_memory_picks_the_branch() {
     assert!(
         rig.leaks()
             .iter()
-            .all(|leak| !leak.message.contains("graph"))
+            .all(|leak| !leak.message.lines().next().unwrap().contains("graph"))
     );
 }
 

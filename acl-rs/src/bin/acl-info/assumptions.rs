@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 
 use acl_rs::sys::{self, Install};
-use acl_rs::{Backend, Device, ErrorKind, Stream};
+use acl_rs::{Backend, Device, ErrorKind, Indices, Stream};
 
 use crate::self_test::Verdict;
 
@@ -34,7 +34,7 @@ pub const ALL: &[(&str, Test)] = &[
     ("events measure time", timing),
     ("an expired host wait leaves the work running", host_timeout),
     (
-        "a fault is seen through a timed event, and a new context recovers",
+        "an expired wait on the device is a fault, and a new context recovers",
         fault,
     ),
     (
@@ -54,6 +54,10 @@ pub const ALL: &[(&str, Test)] = &[
     (
         "operators take pooled memory and views, and multiply f32 exactly",
         operators,
+    ),
+    (
+        "a failed task is reported by the time a timed event after it is",
+        failed_task,
     ),
     ("ArgMax stays in range when all is NaN", argmax),
     ("kernels take their arguments as we pack them", kernels),
@@ -211,7 +215,6 @@ fn host_timeout(device: &Device) -> Outcome {
     same(stream.download(&buffer)?, vec![5])
 }
 
-/// An expired device-side wait is the one fault that can be caused without harm.
 fn fault(device: &Device) -> Outcome {
     let context = device.create_context()?;
     let (late, waiting) = (context.create_stream()?, context.create_stream()?);
@@ -317,6 +320,28 @@ fn operators(device: &Device) -> Outcome {
         stream.to_vec(&stream.matmul(matrix.transpose(0, 1)?, &identity)?)?,
         vec![fine, 3.0, 2.0, 4.0],
     )
+}
+
+/// Events hide faults, so the SDK counts on CANN's failure callback having run by then.
+fn failed_task(device: &Device) -> Outcome {
+    let simulated = Backend::selected()?
+        .api()?
+        .has(sys::Function::ascendSimBlockAcquire);
+    if simulated && std::env::var_os("ASCEND_SIM_SANITIZER").is_none() {
+        return skip(
+            "the sanitizer would report the bad read that this takes; set ASCEND_SIM_SANITIZER=0",
+        );
+    }
+    let context = device.create_context()?;
+    let stream = context.create_stream()?;
+    // SAFETY: the index is far out of range, but it is only read through, and the result never is.
+    let wild = unsafe { Indices::new_unchecked(stream.tensor(&[1], &[1 << 30])?, 1) };
+    let _rows = stream.embedding(&stream.zero_tensor::<f32>(&[1, 1024])?, &wild)?;
+    let through_event = kind(stream.record()?.synchronize());
+    match kind(stream.synchronize()) {
+        None => skip("a read far out of range did not fault"),
+        through_stream => same(through_event, through_stream),
+    }
 }
 
 fn argmax(device: &Device) -> Outcome {

@@ -35,7 +35,7 @@ impl<'context> Stream<'context> {
     /// # if queued.as_ref().is_err_and(|error| error.kind() == acl_rs::ErrorKind::Unsupported) { return Ok(()); }
     /// queued?;
     /// assert_eq!(stream.download(&queue)?, [0, 7, 7, 7, 7]);
-    /// # acl_rs::Result::Ok(())
+    /// # Ok::<(), acl_rs::Error>(())
     /// ```
     pub fn run_program<R>(
         &self,
