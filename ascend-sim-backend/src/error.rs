@@ -19,7 +19,7 @@ pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 impl Error {
     /// An error with this code and text.
     #[cold]
-    pub fn new(code: aclError, message: impl Into<String>) -> Self {
+    pub(crate) fn new(code: aclError, message: impl Into<String>) -> Self {
         Self {
             code,
             message: message.into(),

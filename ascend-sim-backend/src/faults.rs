@@ -85,7 +85,7 @@ impl FromStr for Fault {
             _ => {
                 return Err(format!(
                     "{text:?} is none of FUNCTION:N:CODE, any:N:CODE, oom:N, streams:N, events:N, \
-                     kernel:N, copy:N, hang:N, lost:DEVICE, lost-at:N and link:DEVICE:DEVICE"
+                     kernel:N, copy:N, hang:N, lost:DEVICE, lost-at:N, link:DEVICE:DEVICE and skip-waits"
                 ));
             }
         };
@@ -96,7 +96,7 @@ impl FromStr for Fault {
 
 impl Fault {
     pub(crate) fn parse_list(text: &str) -> Result<Vec<Self>, String> {
-        text.split(',')
+        text.split([',', ';'])
             .filter(|item| !item.trim().is_empty())
             .map(str::parse)
             .collect()

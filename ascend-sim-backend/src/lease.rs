@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use parking_lot::MutexGuard;
+
 use crate::faults::{self, Fault};
 use crate::prelude::*;
 use crate::process::{self, LEASED};
-use crate::sanitizer::Finding;
+use crate::sanitizer::{Finding, Findings};
 use crate::settings::Schedule;
 use crate::thread;
 use crate::timeline::{TaskRecord, Timeline, TraceFile};
@@ -42,14 +44,23 @@ impl Simulator {
         self.world.schedule
     }
 
-    /// The bugs found so far, oldest first. A race shows once both sides have run: see [`Self::drain`].
+    /// The bugs found, oldest first. A race shows only once both sides have run, so queued work is
+    /// run before the answer is "none". To have every finding, call [`Self::drain`] first.
     pub fn findings(&self) -> Vec<Finding> {
-        self.world.findings.lock().kept.clone()
+        self.settled_findings().kept.clone()
     }
 
     /// Returns the findings and forgets them, for a test that expects some.
     pub fn take_findings(&self) -> Vec<Finding> {
-        std::mem::take(&mut self.world.findings.lock().kept)
+        std::mem::take(&mut self.settled_findings().kept)
+    }
+
+    fn settled_findings(&self) -> MutexGuard<'_, Findings> {
+        let none_yet = self.world.findings.lock().kept.is_empty();
+        if none_yet && !process::is_forked() {
+            self.world.settle();
+        }
+        self.world.findings.lock()
     }
 
     /// What has not been given back: memory, pool blocks, handles and `aclrtSetDevice` references,

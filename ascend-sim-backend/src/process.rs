@@ -74,7 +74,7 @@ fn start() -> Result<Process> {
     // SAFETY: both hooks can be called at any time.
     unsafe {
         libc::pthread_atfork(None, None, Some(in_child));
-        libc::atexit(at_exit);
+        libc::atexit(begin_exit);
     }
     Ok(Process {
         settings,
@@ -109,15 +109,32 @@ fn visible_ids(list: Option<&str>, devices: usize) -> Result<Vec<u32>> {
     Ok(ids)
 }
 
-extern "C" fn at_exit() {
-    let Some(Ok(Process {
+/// The simulator, if this very process has started it.
+fn started() -> Option<&'static Process> {
+    PROCESS.get()?.as_ref().ok().filter(|_| !is_forked())
+}
+
+extern "C" fn begin_exit() {
+    if let Some(process) = started() {
+        process.public.world.begin_exit();
+    }
+}
+
+/// Runs after the program's exit handlers and static destructors, which may still wait and free.
+#[used]
+// SAFETY: the section holds pointers to functions of this type.
+#[unsafe(link_section = ".fini_array")]
+static END_EXIT: extern "C" fn() = end_exit;
+
+extern "C" fn end_exit() {
+    let Some(Process {
         settings, public, ..
-    })) = PROCESS.get().filter(|_| !is_forked())
+    }) = started()
     else {
         return;
     };
     // Queued copies can still show a race, and belong on the timeline.
-    public.world.drain_at_exit();
+    public.world.end_exit();
     if settings.leaks {
         public
             .leaks()

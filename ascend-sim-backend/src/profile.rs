@@ -112,7 +112,7 @@ impl Chip {
     ];
 
     /// Whether this is a 310P, which differs from the others in most that depends on the chip.
-    pub fn is_310p(&self) -> bool {
+    pub(crate) fn is_310p(&self) -> bool {
         self.family == Family::Ascend310P
     }
 

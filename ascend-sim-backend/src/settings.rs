@@ -1,7 +1,9 @@
 //! The process-wide settings, from the environment or from code.
 
+use std::ffi::OsStr;
 use std::fmt::{self, Display};
 use std::hash::{BuildHasher, RandomState};
+use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::OnceLock;
@@ -80,6 +82,8 @@ pub struct Settings {
     pub leaks: bool,
     /// How long nothing may move before a wait counts as deadlocked (`ASCEND_SIM_PATIENCE`).
     pub patience: Duration,
+    /// Backward jumps after which a loop on the device counts as endless (`ASCEND_SIM_LOOP_LIMIT`).
+    pub loop_limit: u64,
     /// Faults to inject into the public devices (`ASCEND_SIM_FAULTS`).
     pub faults: Vec<Fault>,
     /// Where to write the timeline (`ASCEND_SIM_TRACE`).
@@ -98,6 +102,7 @@ impl Default for Settings {
             fatal: false,
             leaks: false,
             patience: Duration::from_secs(3),
+            loop_limit: 1_000_000,
             faults: Vec::new(),
             trace: None,
         }
@@ -121,10 +126,12 @@ impl Settings {
             fatal: variable("ASCEND_SIM_FATAL", switch)?.unwrap_or(default.fatal),
             leaks: variable("ASCEND_SIM_LEAKS", switch)?.unwrap_or(default.leaks),
             patience: variable("ASCEND_SIM_PATIENCE", seconds)?.unwrap_or(default.patience),
+            loop_limit: variable("ASCEND_SIM_LOOP_LIMIT", str::parse)?
+                .unwrap_or(default.loop_limit),
             faults: variable("ASCEND_SIM_FAULTS", Fault::parse_list)?.unwrap_or_default(),
             trace: std::env::var_os("ASCEND_SIM_TRACE")
-                .filter(|path| !path.is_empty())
-                .map(PathBuf::from),
+                .map(|path| PathBuf::from(OsStr::from_bytes(path.as_bytes().trim_ascii())))
+                .filter(|path| !path.as_os_str().is_empty()),
         })
     }
 

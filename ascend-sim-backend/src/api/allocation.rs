@@ -18,7 +18,11 @@ unsafe fn allocate(pointer: *mut *mut c_void, space: Space, size: usize, padding
             "the size {size} overflows when it is padded"
         );
     };
-    output.set(Context::current()?.device.allocate(space, size, reserved)? as *mut c_void);
+    output.set(
+        Context::for_work()?
+            .device
+            .allocate(space, size, reserved)? as *mut c_void,
+    );
     Ok(())
 }
 
@@ -93,13 +97,13 @@ pub(crate) fn aclrtFreeHost(pointer: *mut c_void) -> Result {
 
 pub(crate) fn aclrtFreeWithDevSync(pointer: *mut c_void) -> Result {
     non_null(pointer, "devPtr")?;
-    Context::current()?.synchronize(None)?;
+    Context::for_work()?.synchronize(None)?;
     aclrtFree(pointer)
 }
 
 pub(crate) fn aclrtFreeHostWithDevSync(pointer: *mut c_void) -> Result {
     non_null(pointer, "hostPtr")?;
-    Context::current()?.synchronize(None)?;
+    Context::for_work()?.synchronize(None)?;
     aclrtFreeHost(pointer)
 }
 

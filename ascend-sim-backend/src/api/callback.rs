@@ -70,7 +70,7 @@ pub(crate) unsafe fn aclrtLaunchHostFunc(
     stream
         .iter()
         .try_for_each(|stream| stream.refuse_subscriber())?;
-    let stream = Context::current()?.own(stream)?;
+    let stream = Context::for_work()?.own(stream)?;
     stream.refuse_subscriber()?;
     stream.launch_host_function(call)
 }

@@ -249,7 +249,7 @@ pub(crate) unsafe fn aclrtMemcpyAsync(
     check_pointers(target, source, kind)?;
     let stream = Stream::named(stream)?;
     check_room(count, room)?;
-    let context = Context::current()?;
+    let context = Context::for_work()?;
     let world = &context.device.world;
     let copy = Copy::new(world, target, source, count)?;
     let direction = copy.direction(kind)?;
@@ -329,7 +329,7 @@ pub(crate) unsafe fn aclrtMemsetAsync(
     non_null(target, "devPtr")?;
     let stream = Stream::named(stream)?;
     check_room(count, room)?;
-    let stream = Context::current()?.own(stream)?;
+    let stream = Context::for_work()?.own(stream)?;
     let target = target as u64;
     if !matches!(
         stream.world().lock().ledger.locate(target),

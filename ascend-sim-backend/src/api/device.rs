@@ -54,7 +54,7 @@ pub(crate) unsafe fn rtGetDevice(ordinal: *mut i32) -> Result {
 
 /// Despite its name, this waits for the current context only.
 pub(crate) fn aclrtSynchronizeDevice() -> Result {
-    Context::current()?.synchronize(None)
+    Context::for_work()?.synchronize(None)
 }
 
 pub(crate) unsafe fn aclrtGetRunMode(mode: *mut aclrtRunMode) -> Result {

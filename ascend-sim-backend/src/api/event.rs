@@ -95,7 +95,7 @@ pub(crate) fn aclrtRecordEventWithFlag(
     event.require_on_host()?;
     apply(
         event,
-        &Context::current()?.own(stream)?,
+        &Context::for_work()?.own(stream)?,
         external,
         Event::record,
     )
@@ -119,7 +119,7 @@ pub(crate) fn aclrtStreamWaitEventWithFlag(
     );
     let stream = Stream::named(stream)?;
     event.require_waitable()?;
-    let stream = Context::current()?.own(stream)?;
+    let stream = Context::for_work()?.own(stream)?;
     if stream.world().faults.skips_waits() {
         return Ok(());
     }

@@ -11,6 +11,8 @@ static NOTIFIES: Handles<Notify> = Handles::new("notify");
 struct Notify {
     latch: Latch,
     device: Arc<Device>,
+    /// The device's count of closings when it was made.
+    closings: usize,
     _slot: Arc<Slots>,
 }
 
@@ -20,7 +22,16 @@ struct Slots;
 
 fn notify(handle: aclrtNotify) -> Result<Arc<Notify>> {
     non_null(handle, "notify")?;
-    NOTIFIES.get(handle)
+    let notify = NOTIFIES.get(handle)?;
+    let Device { ordinal, world, .. } = &*notify.device;
+    if notify.device.closings() != notify.closings && !world.has_ended() {
+        let advice = "fix: destroy it before the device is reset";
+        world.report_call(
+            Kind::DestroyOrder,
+            format_args!("the notify has outlived device {ordinal}\n{advice}"),
+        );
+    }
+    Ok(notify)
 }
 
 pub(crate) unsafe fn aclrtCreateNotify(handle: *mut aclrtNotify, flags: u64) -> Result {
@@ -45,6 +56,7 @@ pub(crate) unsafe fn aclrtCreateNotify(handle: *mut aclrtNotify, flags: u64) -> 
     );
     handle.set(NOTIFIES.insert(Arc::new(Notify {
         latch: Latch::new(),
+        closings: device.closings(),
         device,
         _slot: slot,
     })));

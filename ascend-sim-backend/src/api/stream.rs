@@ -32,7 +32,7 @@ fn destroy_stream(handle: aclrtStream, forced: bool) -> Result {
     stream
         .iter()
         .try_for_each(|stream| stream.refuse_capturing())?;
-    Context::current()?.own(stream)?.destroy(forced)
+    Context::for_work()?.own(stream)?.destroy(forced)
 }
 
 pub(crate) fn aclrtDestroyStream(stream: aclrtStream) -> Result {
@@ -51,8 +51,8 @@ fn awaitable(handle: aclrtStream) -> Result<Option<Arc<Stream>>> {
         {
             Ok(None)
         }
-        Some(stream) => Context::current().map(|_| Some(stream)),
-        None => Context::current()?.default_stream().map(Some),
+        Some(stream) => Context::for_work().map(|_| Some(stream)),
+        None => Context::for_work()?.default_stream().map(Some),
     }
 }
 

@@ -88,6 +88,13 @@ impl Context {
         Ok(())
     }
 
+    /// Prepares for a forced reset.
+    pub(super) fn abandon_work(&self) {
+        let streams = self.streams.lock().clone();
+        let streams: Vec<_> = streams.all().collect();
+        self.device.world.abandon(&streams);
+    }
+
     /// Ends the context and its streams without waiting. An `orderly` program has left nothing in it.
     pub(super) fn tear_down(&self, orderly: bool) {
         self.alive.store(false, Relaxed);
@@ -110,6 +117,12 @@ impl Context {
 
     pub(crate) fn current() -> Result<Arc<Self>> {
         Self::bound().map_or_else(Self::without_current, Ok)
+    }
+
+    /// The current context, for a call that callbacks must not make. Their threads often have none,
+    /// which would hide the real mistake.
+    pub(crate) fn for_work() -> Result<Arc<Self>> {
+        Self::current().inspect_err(|_| drop(thread::outside_user_code(&World::current())))
     }
 
     #[cold]

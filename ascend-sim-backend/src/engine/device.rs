@@ -22,6 +22,7 @@ pub(crate) struct Device {
     /// Held throughout opening and closing.
     references: Mutex<References>,
     open: AtomicBool,
+    closings: AtomicUsize,
     has_default_context: AtomicBool,
     lost: AtomicBool,
     stream_ids: Mutex<StreamIds>,
@@ -71,6 +72,7 @@ impl Device {
             saturation: Mutex::new(rtFloatOverflowMode_t::RT_OVERFLOW_MODE_UNDEF),
             references: Mutex::default(),
             open: AtomicBool::new(false),
+            closings: AtomicUsize::new(0),
             has_default_context: AtomicBool::new(false),
             lost: AtomicBool::new(false),
             stream_ids: Mutex::default(),
@@ -139,6 +141,11 @@ impl Device {
         self.open.load(Relaxed)
     }
 
+    /// How often it has been closed, which takes the hardware from its events and notifies.
+    pub(crate) fn closings(&self) -> usize {
+        self.closings.load(Relaxed)
+    }
+
     /// Whether `aclrtSetDevice` has been called more often than it has been undone.
     pub(crate) fn has_default_context(&self) -> bool {
         self.has_default_context.load(Relaxed)
@@ -180,6 +187,9 @@ impl Device {
             .filter(|_| references.sets == 0)
         {
             self.has_default_context.store(false, Relaxed);
+            if forced {
+                context.abandon_work();
+            }
             context.tear_down(!forced);
             drop(thread::with(|thread| {
                 thread.context.take_if(|_| thread.bound_by_set_device)
@@ -247,6 +257,7 @@ impl Device {
     fn close_if_unused(&self, references: &References) {
         if references.sets == 0 && references.explicit.is_empty() {
             self.open.store(false, Relaxed);
+            self.closings.fetch_add(1, Relaxed);
             self.extensions.clear();
             self.peers.lock().clear();
             self.release_memory();

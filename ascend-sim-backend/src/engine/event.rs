@@ -27,6 +27,8 @@ pub(crate) struct Event {
     pub(crate) kind: EventKind,
     pub(crate) flags: u32,
     pub(crate) context: Arc<Context>,
+    /// Its device's count of closings when it was made.
+    closings: usize,
     /// A classic event with `ACL_EVENT_SYNC` is one hardware flag for all its life.
     latch: Option<(Latch, EventId)>,
     state: Mutex<EventState>,
@@ -60,16 +62,18 @@ impl Event {
             id: NEXT_ID.fetch_add(1, Relaxed),
             kind,
             flags,
+            closings: context.device.closings(),
             context,
             latch,
             state: Mutex::default(),
         })
     }
 
-    /// Reports the use of an event that has outlived its context.
+    /// Reports the use of an event that has outlived its context, or a reset of its device.
     pub(crate) fn check_context(&self) {
         let context = &self.context;
-        if !context.is_alive() && !context.device.world.has_ended() {
+        let outlived = !context.is_alive() || context.device.closings() != self.closings;
+        if outlived && !context.device.world.has_ended() {
             context.device.world.report_call(Kind::DestroyOrder, format_args!(
                 "the event has outlived {context}, which it still points to\nfix: destroy events and streams, then contexts, then reset the device"
             ));

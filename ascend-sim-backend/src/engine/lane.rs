@@ -88,6 +88,8 @@ pub(super) struct Lane {
     pub(super) done: u64,
     /// Its stream was aborted or stopped: steps up to here do nothing.
     pub(super) skips_until: u64,
+    /// Its stream is about to go: tasks up to here are only [rehearsed](super::unobserved).
+    pub(super) rehearses_until: u64,
     /// Tasks submitted to this stream.
     pub(super) tasks: u64,
     /// How far workers are to take it.

@@ -24,6 +24,7 @@ mod step;
 mod stream;
 mod submit;
 mod task;
+mod unobserved;
 mod wait;
 mod workers;
 mod world;

@@ -29,6 +29,24 @@ pub(super) struct Outcome {
 }
 
 impl Outcome {
+    pub(super) fn rehearsed(
+        stream: &Stream,
+        task: &Task,
+        operation: &Arc<Operation>,
+        sample: Option<SourceSample>,
+    ) -> Self {
+        // Other units declare only the hull of what they touch.
+        let exact = task.unit == Unit::Copy && stream.world().sanitizer;
+        for declared in task.uses.iter().filter(|_| exact) {
+            memory::rehearse(stream.world(), operation, declared, sample);
+        }
+        let lengths = task.uses.iter().map(|declared| declared.len);
+        Self {
+            bytes: lengths.fold(0, usize::saturating_add),
+            ..Self::default()
+        }
+    }
+
     pub(super) fn injected(injected: Injected, stream: &Stream, unit: Unit) -> Self {
         let error = match injected {
             Injected::Fault => Error::new(unit.fault_code(), "injected fault"),

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use super::lane::{Awaited, Job, Queued, Step};
 use super::run::Outcome;
 use super::task::Pace;
+use super::unobserved::Exit;
 use super::world::Locked;
 use crate::faults::Injected;
 use crate::prelude::*;
@@ -39,16 +40,17 @@ pub(super) enum Blocker {
 impl Locked<'_> {
     /// Takes the next step of a lane if it is no slower than `pace`. This may unlock the world.
     pub(super) fn step(&mut self, index: usize, pace: Pace) -> Result<(), Blocker> {
-        let pace = if self.exiting {
-            pace.min(Pace::Brief)
-        } else {
+        let pace = if self.exit == Exit::NotYet {
             pace
+        } else {
+            pace.min(Pace::Brief)
         };
         let lane = &mut self.lanes[index];
         if lane.running.is_some() {
             return Err(Blocker::Running);
         }
         let halted = lane.is_halted();
+        let rehearses = lane.done < lane.rehearses_until;
         let (Some(head), Some(_)) = (lane.queue.front(), &lane.stream) else {
             return Err(Blocker::Empty);
         };
@@ -62,9 +64,12 @@ impl Locked<'_> {
             Step::Job(job) if !halted && job.injected == Some(Injected::Hang) => {
                 return Err(Blocker::Hang);
             }
-            Step::Job(job) if job.task.pace > pace => return Err(Blocker::TooSlow),
+            Step::Job(job) if rehearses && job.task.may_order_streams() => {
+                return Err(Blocker::TooSlow);
+            }
+            Step::Job(job) if !rehearses && job.task.pace > pace => return Err(Blocker::TooSlow),
             Step::Job(_) => {
-                self.run_job(index, halted);
+                self.run_job(index, halted, rehearses);
                 return Ok(());
             }
             Step::Record {
@@ -89,6 +94,7 @@ impl Locked<'_> {
             }
             Step::Clear(latch) => latch.clear(),
             Step::Callback(_) if halted => {}
+            Step::Callback(_) if rehearses => return Err(Blocker::TooSlow),
             Step::Callback(callback) => {
                 let callback = callback.clone();
                 self.pass_callback(index, &callback)?;
@@ -154,7 +160,7 @@ impl Locked<'_> {
         Ok(())
     }
 
-    fn run_job(&mut self, index: usize, halted: bool) {
+    fn run_job(&mut self, index: usize, halted: bool, rehearses: bool) {
         let lane = &mut self.lanes[index];
         let (
             Some(Queued {
@@ -185,6 +191,7 @@ impl Locked<'_> {
         let outcome = self.unlocked(|| {
             let outcome = match injected {
                 _ if halted => Outcome::default(),
+                _ if rehearses => Outcome::rehearsed(&stream, &task, &operation, sample),
                 Some(fault) => Outcome::injected(fault, &stream, unit),
                 None => Run::perform(&stream, &task, &operation, sample, pace > Pace::Brief),
             };
@@ -192,7 +199,8 @@ impl Locked<'_> {
             outcome
         });
         self.busy -= 1;
-        let now = (halted || pace == Pace::Callback).then(|| self.world.tick());
+        let skipped = halted || rehearses;
+        let now = (skipped || pace == Pace::Callback).then(|| self.world.tick());
         let lane = &mut self.lanes[index];
         lane.running = None;
         lane.ran.notify_all();
@@ -207,7 +215,7 @@ impl Locked<'_> {
         lane.order.modelled += duration;
         lane.order.timestamp += outcome.took.unwrap_or(duration);
         match now {
-            Some(now) if halted => self.last_failure = now,
+            Some(now) if skipped => self.last_failure = now,
             Some(now) => (lane.order.host, lane.order.gated) = (now, now),
             None => {}
         }

@@ -110,7 +110,7 @@ impl Stream {
     /// A stream of the current context.
     pub(crate) fn for_submit(handle: aclrtStream) -> Result<Arc<Self>> {
         let named = Self::named(handle)?;
-        Context::current()?.own(named)
+        Context::for_work()?.own(named)
     }
 
     pub(crate) fn handle(&self) -> aclrtStream {
@@ -243,7 +243,7 @@ impl Stream {
             "{self} is bound to a model; unbind it first"
         );
         if forced {
-            self.finish_started_kernel();
+            self.world().abandon(&[self]);
         } else {
             // Faults are not returned, and work that cannot end is discarded.
             let _ = self.synchronize(None);

@@ -168,6 +168,11 @@ impl Task {
         &self.name
     }
 
+    /// Whether running it may put other streams' work, or the host's, before the rest of its stream.
+    pub(super) fn may_order_streams(&self) -> bool {
+        self.pace >= Pace::MayBlock && !self.unit.runs_kernels()
+    }
+
     /// Declares a read, so that a bad address is reported at the call that is to blame.
     pub(crate) fn reads(self, address: u64, len: usize) -> Self {
         self.declare(address, len, Some(Access::Read))

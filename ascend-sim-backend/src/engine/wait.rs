@@ -24,7 +24,7 @@ pub(super) type Chain = SmallVec<[Position; 4]>;
 impl Locked<'_> {
     /// Runs what `chain` needs at up to `pace`, until its goal is reached or something blocks.
     /// `all` is everything that the thread waits for.
-    fn advance(
+    pub(super) fn advance(
         &mut self,
         chain: &mut Chain,
         pace: Pace,
@@ -65,6 +65,7 @@ impl Locked<'_> {
         timeout: Option<Duration>,
         code: aclError,
     ) -> Result {
+        self.resume();
         let deadline = timeout.map(|timeout| Instant::now() + timeout);
         // With a deadline to keep, whatever takes time is left to workers.
         let pace = if deadline.is_some() {
@@ -77,6 +78,7 @@ impl Locked<'_> {
         for &goal in goals {
             let mut chain: Chain = smallvec![goal];
             while let Err(blocker) = self.advance(&mut chain, pace, goals, deadline) {
+                self.resume();
                 let stuck = chain[chain.len() - 1].lane;
                 goals.iter().for_each(|&goal| self.demand(goal));
                 if let Some(timeout) = timeout.filter(|_| deadline <= Some(Instant::now())) {
@@ -106,6 +108,9 @@ impl Locked<'_> {
                 chain.truncate(1);
             }
         }
+        while !self.resume() {
+            self.sleep(None, false);
+        }
         Ok(())
     }
 
@@ -130,6 +135,9 @@ impl Locked<'_> {
     /// Whether `goal` has been reached. Real work is never done at the first time of asking, so that
     /// a program which ignores the answer shows its bug; asking again sets it going.
     pub(super) fn poll(&mut self, goal: Position) -> bool {
+        if !self.resume() {
+            return false;
+        }
         let lane = &mut self.lanes[goal.lane];
         let asked_before = Position {
             index: goal.index.min(lane.polled),
@@ -199,35 +207,5 @@ impl World {
             }
         }
         state.signal();
-    }
-
-    /// Runs all queued work that can run, without the host seeing it complete.
-    pub(crate) fn drain(&self) {
-        self.run_unobserved(Pace::MayBlock, None);
-    }
-
-    /// The same for the process's last moments, when none of the user's code can be run any more.
-    pub(crate) fn drain_at_exit(&self) {
-        self.lock().exiting = true;
-        self.run_unobserved(
-            Pace::Brief,
-            Some(Instant::now() + Duration::from_millis(200)),
-        );
-    }
-
-    fn run_unobserved(&self, pace: Pace, deadline: Option<Instant>) {
-        let mut state = self.lock();
-        let goals = state.ends();
-        for &goal in &goals {
-            let give_up = Instant::now() + self.patience;
-            while let Err(Blocker::Running | Blocker::TooSlow) =
-                state.advance(&mut smallvec![goal], pace, &goals, deadline)
-                && deadline.is_none()
-                && Instant::now() < give_up
-            {
-                state.demand(goal);
-                state.sleep(None, false);
-            }
-        }
     }
 }

@@ -8,6 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use super::lane::{Awaited, Step};
 use super::step::Blocker;
 use super::task::Pace;
+use super::unobserved::Exit;
 use super::world::Locked;
 use crate::prelude::*;
 use crate::thread;
@@ -204,8 +205,11 @@ impl Locked<'_> {
             self.workers.awake += 1;
         }
         let behind = match outcome {
+            Err(Blocker::TooSlow) if self.exit == Exit::Begun => None,
             Ok(()) | Err(Blocker::Empty | Blocker::Running | Blocker::TooSlow) => return,
             Err(Blocker::Behind(other)) => {
+                // A lane may be behind itself, and must not be made ready by its own demand.
+                self.lanes[index].scheduled = true;
                 self.demand(other);
                 // Another step may set the same latch first.
                 let head = self.lanes[index].queue.front().map(|queued| &queued.step);

@@ -78,8 +78,7 @@ pub(crate) struct State {
     pub(super) survey: Option<super::deadlock::Survey>,
     /// The threads that are asleep in the simulator, and whether each would sleep for ever.
     pub(super) sleepers: Vec<(u32, bool)>,
-    /// Whether the process is running its exit handlers, which no user code should outlast.
-    pub(super) exiting: bool,
+    pub(super) exit: super::unobserved::Exit,
     /// Steps queued or running.
     pub(super) pending: usize,
     pub(super) last_submission: Tick,

@@ -22,4 +22,5 @@ pub(crate) use host::{check_range, copy_now, fill_now};
 pub(crate) use ledger::{Ledger, Location, MAX_ALLOCATION, locate, owner};
 pub(crate) use lifecycle::{DeviceMemory, free};
 pub(crate) use pool::{acquire_block, release_block};
+pub(crate) use races::rehearse;
 pub(crate) use source::SourceSample;

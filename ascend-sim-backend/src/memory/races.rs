@@ -3,9 +3,42 @@
 use std::ops::Range;
 
 use super::allocation::Allocation;
+use super::source::{self, SourceSample};
 use super::strided::Footprint;
 use crate::prelude::*;
 use crate::sanitizer::{Conflict, Operation};
+
+/// Checks an access of a task that will never run, as if it were being made.
+pub(crate) fn rehearse(
+    world: &World,
+    operation: &Arc<Operation>,
+    declared: &Use,
+    sample: Option<SourceSample>,
+) {
+    let (state, Use { address, len, .. }) = (world.lock(), *declared);
+    let (Some(allocation), Some(access)) = (state.ledger.find(address), declared.access) else {
+        return;
+    };
+    let offset = allocation.offset_of(address);
+    // A bad range was reported when it was declared, or when its memory was freed.
+    if allocation.judge(operation, "uses", offset, len).is_err() {
+        return;
+    }
+    let footprint = Footprint::dense(len);
+    allocation.check_races(&state, operation, access.writes(), offset, &footprint);
+    // Registered memory is the user's, and may be gone by now.
+    let sample = sample.filter(|sample| {
+        !access.writes()
+            && allocation.purpose.is_none()
+            && sample.still_binds(&state, operation, allocation, offset..offset + len)
+    });
+    drop(state);
+    if let Some(then) = sample
+        && SourceSample::take(world, address, len).is_some_and(|now| now.checksum != then.checksum)
+    {
+        source::report_change(world, operation, address, len);
+    }
+}
 
 impl Allocation {
     /// Records an access that is running, and reports the first that it races with.

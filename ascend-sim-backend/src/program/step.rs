@@ -1,10 +1,6 @@
 //! The steps of a program, and the decisions that they take when they run.
 
-use std::sync::OnceLock;
-
 use crate::prelude::*;
-
-const DEFAULT_LOOP_LIMIT: u64 = 1_000_000;
 
 /// A label, as the steps that jump to it know it.
 #[derive(Clone)]
@@ -111,7 +107,7 @@ impl LoopGuard {
     pub fn turn(&mut self, run: &Run, place: &str, steps: usize) -> Result {
         self.turns += 1;
         self.idle_turns += 1;
-        let limit = loop_limit()?;
+        let limit = crate::settings()?.loop_limit;
         if self.idle_turns > steps {
             return Err(hang(
                 run,
@@ -130,25 +126,6 @@ impl LoopGuard {
         }
         Ok(())
     }
-}
-
-fn loop_limit() -> Result<u64> {
-    static SETTING: OnceLock<Option<u64>> = OnceLock::new();
-    let limit = SETTING.get_or_init(|| {
-        match std::env::var("ASCEND_SIM_LOOP_LIMIT")
-            .unwrap_or_default()
-            .trim()
-        {
-            "" => Some(DEFAULT_LOOP_LIMIT),
-            text => text.parse().ok(),
-        }
-    });
-    limit.ok_or_else(|| {
-        Error::new(
-            ACL_ERROR_RT_MODEL_EXECUTE,
-            "ASCEND_SIM_LOOP_LIMIT must be a whole number",
-        )
-    })
 }
 
 /// Reports what would hang an NPU, and ends the program with a fault instead.

@@ -70,6 +70,10 @@ impl Operation {
     /// What to add so that `self` runs before `later`.
     pub(crate) fn missing_wait(&self, later: &Self) -> String {
         match (self.place, later.place) {
+            (Some(first), Some(second)) if first.device != second.device => format!(
+                "missing wait: synchronize stream {} of device {} before {} is submitted on device {}",
+                first.stream, first.device, later.name, second.device
+            ),
             (Some(first), Some(second)) => format!(
                 "missing wait: record an event on stream {} after {}, and make stream {} wait for it before {}",
                 first.stream, self.name, second.stream, later.name

@@ -162,3 +162,41 @@ fn a_callback_must_not_free_wait_or_submit() {
     }
     ok!(aclrtFree(memory));
 }
+
+#[test]
+fn a_stream_that_waits_for_its_own_later_record_is_a_deadlock() {
+    let rig = impatient();
+    let (stream, event) = (stream(), latch());
+    ok!(aclrtStreamWaitEvent(stream, event));
+    ok!(aclrtRecordEvent(event, stream));
+    assert_eq!(
+        call!(aclrtSynchronizeStream(stream)),
+        ACL_ERROR_RT_STREAM_SYNC_TIMEOUT
+    );
+    rig.expect(Kind::Deadlock, &["closes the circle"]);
+}
+
+#[test]
+fn setting_a_device_again_revives_no_event_or_notify() {
+    let rig = Rig::new();
+    let (event, notify) = (event(), make!(aclrtCreateNotify(0)));
+    ok!(aclrtResetDevice(rig.device()));
+    ok!(aclrtSetDevice(rig.device()));
+    ok!(aclrtRecordEvent(event, null_mut()));
+    rig.expect(Kind::DestroyOrder, &["event has outlived"]);
+    ok!(aclrtRecordNotify(notify, null_mut()));
+    rig.expect(Kind::DestroyOrder, &["notify has outlived"]);
+}
+
+#[test]
+fn a_callback_without_a_context_is_told_its_real_mistake() {
+    let rig = Rig::new();
+    let stream = stream();
+    let (sender, codes) = std::sync::mpsc::channel();
+    host_function(stream, move || {
+        sender.send(call!(aclrtSynchronizeStream(stream))).unwrap();
+    });
+    sync(stream);
+    assert_eq!(codes.recv(), Ok(ACL_ERROR_RT_CONTEXT_NULL));
+    rig.expect(Kind::CallbackMisuse, &["aclrtSynchronizeStream"]);
+}

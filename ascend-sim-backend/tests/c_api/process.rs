@@ -1,6 +1,7 @@
 //! What belongs to a whole process: the environment, `fork` and `exit`. Each case runs in a child.
 
 use std::process::Command;
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use crate::support::*;
 
@@ -95,6 +96,7 @@ fn bad_settings_fail_every_call_and_say_why() {
         ("ASCEND_SIM_SCHEDULE", "shuffle:x"),
         ("ASCEND_SIM_FATAL", "2"),
         ("ASCEND_SIM_PATIENCE", "-1"),
+        ("ASCEND_SIM_LOOP_LIMIT", "1e6"),
         ("ASCEND_SIM_FAULTS", "aclrtMaloc:1:5"),
         ("ASCEND_SIM_TRACE", "/no/such/folder/trace.json"),
     ];
@@ -118,7 +120,8 @@ fn settings_are_read_as_people_type_them() {
         ("ASCEND_SIM_DEVICES", "64 "),
         ("ASCEND_SIM_MEMORY", "1 MiB"),
         ("ASCEND_SIM_SCHEDULE", ""),
-        ("ASCEND_SIM_FAULTS", "aclrtSetDevice:1:507033, Copy:1,"),
+        ("ASCEND_SIM_FAULTS", "aclrtSetDevice:1:507033; Copy:1,"),
+        ("ASCEND_SIM_TRACE", " "),
     ];
     let [child] = run([&variables], || {
         assert!(!api().has(Function::aclrtLaunchHostFunc));
@@ -283,4 +286,42 @@ fn saturation_is_detected_on_streams_that_ask() {
         assert_eq!(switch, 1);
     });
     ended.assert_silent();
+}
+
+#[test]
+fn an_exit_handler_can_wait_and_free() {
+    const SIZE: usize = 4 << 20;
+    static MEMORY: AtomicPtr<c_void> = AtomicPtr::new(null_mut());
+    extern "C" fn clean_up() {
+        let memory = MEMORY.load(Relaxed);
+        sync(null_mut());
+        assert_eq!(read(at(memory, SIZE - 1), 1), [7]);
+        ok!(aclrtFree(memory));
+        ok!(aclrtResetDevice(0));
+    }
+    let [ended] = run([&[("ASCEND_SIM_LEAKS", "1")]], || {
+        // As a C++ global's destructor is, it is registered before the first call.
+        unsafe { libc::atexit(clean_up) };
+        unsafe { libc::alarm(60) };
+        ok!(aclrtSetDevice(0));
+        MEMORY.store(fresh(SIZE), Relaxed);
+        fill(null_mut(), MEMORY.load(Relaxed), 7, SIZE);
+    });
+    ended.assert_silent();
+}
+
+#[test]
+fn exit_checks_large_copies_and_touches_no_memory_of_the_program() {
+    const SIZE: usize = 4 << 20;
+    let [ended] = run([&[]], || {
+        ok!(aclrtSetDevice(0));
+        let (memory, mut block) = (filled(SIZE, 0), vec![0_u8; 64 << 20]);
+        let page = block
+            .as_mut_ptr()
+            .map_addr(|address| address.next_multiple_of(1 << 16));
+        ok!(aclrtHostRegisterV2(page.cast(), 4096, ACL_HOST_REG_PINNED));
+        copy(stream(), page.cast(), memory, 4096);
+        fill(stream(), memory, 1, SIZE);
+    });
+    ended.assert(0, &["ascend-sim: race: write after read"]);
 }

@@ -7,10 +7,8 @@ fn check(words: &[&str], program: impl Fn(bool)) {
     for schedule in (0..8).map(Schedule::Shuffled).chain([Schedule::Late]) {
         let rig = Rig::with(Lease::builder().schedule(schedule));
         program(true);
-        rig.drain();
         assert_eq!(rig.findings(), []);
         program(false);
-        rig.drain();
         let replay = format!("ASCEND_SIM_SCHEDULE={schedule}");
         let replay = (schedule != Schedule::Late).then_some(replay.as_str());
         rig.expect(Kind::Race, &[words, replay.as_slice()].concat());
@@ -280,4 +278,41 @@ fn order_among_many_streams_agrees_with_a_model() {
         assert!((1..CELLS).contains(&races));
         assert_eq!(rig.take_findings().len(), races, "seed {seed}");
     }
+}
+
+#[test]
+fn work_that_is_discarded_by_force_still_shows_its_races() {
+    const SIZE: usize = 4 << 20;
+    let ends: [fn(&Rig, [aclrtStream; 2]); 2] = [
+        |rig, _| ok!(aclrtResetDeviceForce(rig.device())),
+        |_, [first, second]| {
+            ok!(aclrtDestroyStreamForce(second));
+            ok!(aclrtDestroyStreamForce(first));
+        },
+    ];
+    for (end, fixed) in ends.into_iter().flat_map(|end| [(end, true), (end, false)]) {
+        let rig = Rig::with(Lease::builder().schedule(Schedule::Late));
+        let (first, second, memory) = (stream(), stream(), filled(SIZE, 0));
+        let (source, target) = (pinned(SIZE, 1), pinned(SIZE, 2));
+        copy(first, memory, source, SIZE);
+        if fixed {
+            order(first, second);
+        }
+        copy(second, target, memory, SIZE);
+        end(&rig, [first, second]);
+        if !fixed {
+            rig.expect(Kind::Race, &["read after write"]);
+        }
+        assert_eq!(host(target, 1), [2]);
+    }
+}
+
+#[test]
+fn a_source_that_changed_shows_though_its_upload_is_discarded() {
+    let rig = Rig::with(Lease::builder().schedule(Schedule::Late));
+    let source = pinned(64, 1);
+    copy(stream(), fresh(64), source, 64);
+    host(source, 64)[63] = 2;
+    ok!(aclrtResetDeviceForce(rig.device()));
+    rig.expect(Kind::SourceChanged, &[]);
 }
