@@ -72,6 +72,7 @@ fn a_panic_is_reported_at_the_next_wait() {
 }
 
 #[test]
+#[serial_test::serial]
 fn inside_a_callback_calls_are_refused_and_drops_deferred() -> Result<()> {
     let context = Context::shared(0)?;
     let (stream, inner) = (context.create_stream()?, context.create_stream()?);
@@ -112,6 +113,7 @@ fn runtime() -> tokio::runtime::Runtime {
 }
 
 #[test]
+#[serial_test::serial]
 fn tasks_await_streams_events_and_host_buffers() -> Result<()> {
     let context = Context::shared(0)?;
     let task = |value: u32| async move {

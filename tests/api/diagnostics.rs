@@ -12,6 +12,7 @@ use acl_rs::{Device, ErrorKind, Profiler, platform};
 use crate::support::{Gate, fails, has};
 
 #[test]
+#[serial_test::serial]
 fn a_task_failure_names_its_task_stream_thread_and_device() {
     sim::test_with(Lease::builder(), |devices, simulator| {
         let (context, ordinal) = (devices[0].create_context()?, devices[0].ordinal());
@@ -152,6 +153,7 @@ fn a_wait_that_does_not_expire_is_a_wait() {
 }
 
 #[test]
+#[serial_test::serial]
 fn a_profile_holds_the_markers_between_its_start_and_its_stop() {
     sim::test_with(Lease::builder(), |devices, _| {
         let directory = env::temp_dir().join(format!("acl-rs profile {}/new", process::id()));

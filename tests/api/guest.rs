@@ -134,6 +134,7 @@ fn a_forgotten_context_keeps_its_device_open() -> Result<()> {
 }
 
 #[test]
+#[serial_test::serial]
 fn a_bad_ordinal_says_how_many_devices_there_are() -> Result<()> {
     let count = Device::count()?;
     for ordinal in [count, u32::MAX] {

@@ -190,6 +190,7 @@ fn variables_are_ordered_with_launches_on_any_stream() {
 }
 
 #[test]
+#[serial_test::serial]
 fn a_symbol_keeps_what_it_names_for_good() -> Result<()> {
     static KERNEL: KernelSymbol = KernelSymbol::new();
     static DIGITS: GlobalSymbol<u32> = GlobalSymbol::new();
