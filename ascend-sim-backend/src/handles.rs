@@ -1,6 +1,6 @@
 //! Opaque handles. They are never dereferenced or reused, so a bad or stale one is always noticed.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rustc_hash::FxBuildHasher;
@@ -17,6 +17,9 @@ struct Entry<T: ?Sized> {
     owner: Option<Arc<World>>,
 }
 
+/// How many destroyed handles of a kind a finding can name the destroyer of.
+const REMEMBERED: usize = 4096;
+
 /// The live objects of one kind.
 pub(crate) struct Handles<T: ?Sized> {
     kind: &'static str,
@@ -24,6 +27,8 @@ pub(crate) struct Handles<T: ?Sized> {
     first: usize,
     next: AtomicUsize,
     live: RwLock<HashMap<usize, Entry<T>, FxBuildHasher>>,
+    /// The latest handles to go, each with the call that took it.
+    destroyed: Mutex<VecDeque<(usize, &'static str)>>,
 }
 
 impl<T: ?Sized> Handles<T> {
@@ -51,6 +56,7 @@ impl<T: ?Sized> Handles<T> {
             first,
             next: AtomicUsize::new(first),
             live,
+            destroyed: Mutex::new(VecDeque::new()),
         }
     }
 
@@ -93,6 +99,9 @@ impl<T: ?Sized> Handles<T> {
         if let Some(world) = &entry.owner {
             world.leaks.lock().handle_destroyed(self.kind);
         }
+        let mut destroyed = self.destroyed.lock();
+        destroyed.truncate(REMEMBERED - 1);
+        destroyed.push_front((handle as usize, crate::thread::call_name()));
         Some(entry.object)
     }
 
@@ -109,8 +118,13 @@ impl<T: ?Sized> Handles<T> {
                 format!("{handle:p} is no {kind} handle"),
             );
         }
-        let message =
-            format!("{kind} {handle:p} has been destroyed, by its own call or with what owned it");
+        let destroyer = self
+            .destroyed
+            .lock()
+            .iter()
+            .find(|&&(gone, _)| gone == handle as usize)
+            .map_or("an earlier call", |&(_, call)| call);
+        let message = format!("{kind} {handle:p} has been destroyed by {destroyer}");
         World::current().report_call(
             Kind::StaleHandle,
             format!("{message}\nCANN follows such a handle into freed memory"),

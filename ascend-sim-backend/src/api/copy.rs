@@ -99,7 +99,11 @@ impl Copy {
                 (Location::Device(_), Location::Device(_))
             )
         {
-            world.report_call(Kind::Misuse, format_args!("the {count} bytes at {source:#x} overlap their destination at {target:#x}, so the result is undefined"));
+            let message = format!(
+                "the {count} bytes at {source:#x} overlap their destination at {target:#x}, \
+                 so the result is undefined"
+            );
+            world.report_call(Kind::Misuse, message);
         }
         Ok(())
     }
@@ -276,7 +280,11 @@ pub(crate) unsafe fn aclrtMemcpyAsync(
     if either(|end| matches!(end, Location::Pageable)) {
         // Older drivers, and a copy labelled device to device, queue it as if it were pinned.
         if release() != Release::V9_1 || direction == DEVICE_TO_DEVICE {
-            world.report_call(Kind::Misuse, "the device cannot reach pageable host memory, so this copy fails unpredictably\nfix: use memory from aclrtMallocHost, or aclrtMemcpy");
+            world.report_call(
+                Kind::Misuse,
+                "the device cannot reach pageable host memory, so this copy fails unpredictably\n\
+                 fix: use memory from aclrtMallocHost, or aclrtMemcpy",
+            );
         }
         let stream = stream.map_or_else(|| context.default_stream(), Ok)?;
         ensure!(

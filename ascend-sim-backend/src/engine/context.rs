@@ -12,6 +12,9 @@ use super::stream::Role;
 use crate::prelude::*;
 use crate::{process, thread};
 
+pub(super) const DESTROY_ORDER: &str =
+    "fix: destroy events and streams, then contexts, then reset the device";
+
 static CONTEXTS: Handles<Context> = Handles::new("context");
 
 pub(crate) struct Context {
@@ -104,9 +107,15 @@ impl Context {
         self.extensions.clear();
         let world = &self.device.world;
         if let Some(task) = discarded.first().filter(|_| orderly && !self.is_halted()) {
-            world.report_call(Kind::DestroyOrder, format_args!("{self} goes away with work queued, which is discarded\ndiscarded {task}\nmissing wait: synchronize its streams first"));
+            let message = format!(
+                "{self} goes away with work queued, which is discarded\n\
+                 discarded {task}\n\
+                 missing wait: synchronize its streams first"
+            );
+            world.report_call(Kind::DestroyOrder, message);
         } else if let Some(stream) = streams.created.values().next().filter(|_| orderly) {
-            world.report_call(Kind::DestroyOrder, format_args!("{self} goes away before {stream}\nfix: destroy events and streams, then contexts, then reset the device"));
+            let message = format!("{self} goes away before {stream}\n{DESTROY_ORDER}");
+            world.report_call(Kind::DestroyOrder, message);
         }
     }
 

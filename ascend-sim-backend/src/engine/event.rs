@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::capture::CapturedRecord;
+use super::context::DESTROY_ORDER;
 use super::event_ids::{EventId, take_event_id};
 use super::lane::{Awaited, Mark, Step};
 use super::stream::Diversion;
@@ -74,9 +75,11 @@ impl Event {
         let context = &self.context;
         let outlived = !context.is_alive() || context.device.closings() != self.closings;
         if outlived && !context.device.world.has_ended() {
-            context.device.world.report_call(Kind::DestroyOrder, format_args!(
-                "the event has outlived {context}, which it still points to\nfix: destroy events and streams, then contexts, then reset the device"
-            ));
+            let message = format!("the event has outlived {context}\n{DESTROY_ORDER}");
+            context
+                .device
+                .world
+                .report_call(Kind::DestroyOrder, message);
         }
     }
 

@@ -31,7 +31,7 @@ fn a_destroyed_handle_stays_stale() {
         call!(aclrtSynchronizeStream(new_stream)),
         ACL_ERROR_RT_INVALID_HANDLE
     );
-    rig.expect(Kind::StaleHandle, &[]);
+    rig.expect(Kind::StaleHandle, &["destroyed by aclrtResetDeviceForce"]);
 }
 
 #[test]
