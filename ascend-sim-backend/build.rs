@@ -2,7 +2,5 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=src/app_log.c");
-    cc::Build::new()
-        .file("src/app_log.c")
-        .compile("ascend_sim_app_log");
+    cc::Build::new().file("src/app_log.c").compile("ascend_sim_app_log");
 }

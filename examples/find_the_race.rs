@@ -24,14 +24,8 @@ macro_rules! call {
 /// Returns the byte that was downloaded, and what the simulator found.
 fn run(wait_for_reader: bool) -> Result<(u8, Vec<Finding>)> {
     let lease = Lease::new(1)?;
-    let [
-        mut producer,
-        mut consumer,
-        mut filled,
-        mut downloaded,
-        mut buffer,
-        mut host,
-    ] = [null_mut(); 6];
+    let [mut producer, mut consumer, mut filled, mut downloaded, mut buffer, mut host] =
+        [null_mut(); 6];
     let download = aclrtMemcpyKind::ACL_MEMCPY_DEVICE_TO_HOST;
 
     // SAFETY: the outputs are valid, and `host` is read only after its copy has been waited for.
@@ -41,19 +35,13 @@ fn run(wait_for_reader: bool) -> Result<(u8, Vec<Finding>)> {
         call!(aclrtCreateStream(&mut consumer));
         call!(aclrtCreateEventExWithFlag(&mut filled, ACL_EVENT_SYNC));
         call!(aclrtCreateEventExWithFlag(&mut downloaded, ACL_EVENT_SYNC));
-        call!(aclrtMalloc(
-            &mut buffer,
-            BYTES,
-            aclrtMemMallocPolicy::ACL_MEM_MALLOC_HUGE_FIRST
-        ));
+        call!(aclrtMalloc(&mut buffer, BYTES, aclrtMemMallocPolicy::ACL_MEM_MALLOC_HUGE_FIRST));
         call!(aclrtMallocHost(&mut host, BYTES));
 
         call!(aclrtMemsetAsync(buffer, BYTES, 1, BYTES, producer));
         call!(aclrtRecordEvent(filled, producer));
         call!(aclrtStreamWaitEvent(consumer, filled));
-        call!(aclrtMemcpyAsync(
-            host, BYTES, buffer, BYTES, download, consumer
-        ));
+        call!(aclrtMemcpyAsync(host, BYTES, buffer, BYTES, download, consumer));
         if wait_for_reader {
             call!(aclrtRecordEvent(downloaded, consumer));
             call!(aclrtStreamWaitEvent(producer, downloaded));
@@ -71,10 +59,7 @@ fn main() -> Result<()> {
         "The producer reuses the buffer without waiting for the consumer. Every call succeeds:"
     );
     let (byte, findings) = run(false)?;
-    println!(
-        "downloaded {byte} where 1 was meant, with {} finding\n",
-        findings.len()
-    );
+    println!("downloaded {byte} where 1 was meant, with {} finding\n", findings.len());
     ensure!(findings.len() == 1, "the race was not found");
 
     println!("With the missing wait:");

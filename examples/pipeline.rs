@@ -63,9 +63,8 @@ pub(crate) fn run(options: &Options, device: &Device, out: &mut impl Write) -> R
     let kernel = load_kernel(&context, options)?;
 
     let start = Instant::now();
-    let counts = histogram(&context, &kernel, |chunk| {
-        fill(chunk, &mut input).context(cannot_read.clone())
-    })?;
+    let counts =
+        histogram(&context, &kernel, |chunk| fill(chunk, &mut input).context(cannot_read.clone()))?;
     match options.counts {
         true => writeln!(out, "{}", counts.map(|count| count.to_string()).join(" "))?,
         false => report(&counts, start.elapsed(), out)?,
@@ -81,9 +80,7 @@ fn load_kernel<'c>(context: &'c Context<'_>, options: &Options) -> Result<Kernel
             context.load_module_file(path)?
         }
         (None, Backend::Simulator) => context.load_module(
-            &StandInObject::new()
-                .kernel(StandInKernel::new(KERNEL_NAME).twin(twin))
-                .build(),
+            &StandInObject::new().kernel(StandInKernel::new(KERNEL_NAME).twin(twin)).build(),
         )?,
         (None, Backend::Cann) => bail!("an NPU needs the compiled kernel: pass --kernel FILE.o"),
     };
@@ -116,11 +113,7 @@ fn histogram(
     let mut slots = [slot()?, slot()?];
 
     for turn in [0, 1].into_iter().cycle() {
-        let Slot {
-            pinned,
-            on_device,
-            counted,
-        } = &mut slots[turn];
+        let Slot { pinned, on_device, counted } = &mut slots[turn];
         // `write` waits until this buffer's last copy has ended.
         let len = read(pinned.write()?)?;
         // The result would be right without the event, but the copy would also wait for the kernel
@@ -136,9 +129,7 @@ fn histogram(
     }
 
     let rows = counter.download(&rows)?;
-    Ok(std::array::from_fn(|byte| {
-        rows.iter().map(|row| row[byte]).sum()
-    }))
+    Ok(std::array::from_fn(|byte| rows.iter().map(|row| row[byte]).sum()))
 }
 
 /// Reads until `chunk` is full or the input ends: a pipe gives a little at a time.
@@ -157,50 +148,34 @@ fn fill(chunk: &mut [u8], input: &mut impl Read) -> io::Result<usize> {
 
 fn report(counts: &[u64; 256], elapsed: Duration, out: &mut impl Write) -> io::Result<()> {
     let (total, seconds) = (counts.iter().sum::<u64>(), elapsed.as_secs_f64());
-    let mut seen: Vec<(u8, u64)> = (0..=u8::MAX)
-        .zip(*counts)
-        .filter(|&(_, count)| count > 0)
-        .collect();
+    let mut seen: Vec<(u8, u64)> =
+        (0..=u8::MAX).zip(*counts).filter(|&(_, count)| count > 0).collect();
     seen.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
     if !seen.is_empty() {
         writeln!(out, "commonest bytes:")?;
     }
     for (byte, count) in seen.into_iter().take(8) {
-        let (shown, percent) = (
-            format!("'{}'", byte.escape_ascii()),
-            100.0 * count as f64 / total as f64,
-        );
+        let (shown, percent) =
+            (format!("'{}'", byte.escape_ascii()), 100.0 * count as f64 / total as f64);
         writeln!(out, "  {byte:#04x} {shown:<6} {count:>14} {percent:6.2}%")?;
     }
-    writeln!(
-        out,
-        "{total} bytes in {seconds:.3} s: {:.0} MB/s",
-        total as f64 / seconds / 1e6
-    )
+    writeln!(out, "{total} bytes in {seconds:.3} s: {:.0} MB/s", total as f64 / seconds / 1e6)
 }
 
 /// What the kernel does, for the simulator.
 fn twin(launch: &Launch, data: Ptr<u8>, counts: Ptr<[u64; 256]>, len: u64) -> Result<(), Fault> {
-    let (data, mut rows) = (
-        launch.read(data, len)?,
-        launch.update(counts, launch.blocks())?,
-    );
+    let (data, mut rows) = (launch.read(data, len)?, launch.update(counts, launch.blocks())?);
     let share = data.len().div_ceil(rows.len()).max(1);
     for (row, bytes) in rows.iter_mut().zip(data.chunks(share)) {
         // Eight tables, so that a run of equal bytes does not queue up on one counter.
         let mut tables = [[0u32; 256]; 8];
         let (words, rest) = bytes.as_chunks::<8>();
         for word in words {
-            tables
-                .iter_mut()
-                .zip(word)
-                .for_each(|(table, &byte)| table[usize::from(byte)] += 1);
+            tables.iter_mut().zip(word).for_each(|(table, &byte)| table[usize::from(byte)] += 1);
         }
         rest.iter().for_each(|&byte| row[usize::from(byte)] += 1);
         for table in &tables {
-            row.iter_mut()
-                .zip(table)
-                .for_each(|(count, &part)| *count += u64::from(part));
+            row.iter_mut().zip(table).for_each(|(count, &part)| *count += u64::from(part));
         }
     }
     Ok(())

@@ -36,12 +36,9 @@ fn main() -> Result<()> {
     };
     match &arguments[..] {
         [] => on_this_machine(),
-        [rank, size, device, root] => check(&join(
-            number(rank)?,
-            number(size)?,
-            number(device)?,
-            root.as_ref(),
-        )?),
+        [rank, size, device, root] => {
+            check(&join(number(rank)?, number(size)?, number(device)?, root.as_ref())?)
+        }
         _ => bail!(USAGE),
     }
 }
@@ -58,9 +55,7 @@ fn on_this_machine() -> Result<()> {
         thread::scope(|scope| {
             let start = |rank| scope.spawn(move || check(&rank));
             let threads: Vec<_> = ranks.into_iter().map(start).collect();
-            threads
-                .into_iter()
-                .try_for_each(|thread| thread.join().expect("a rank panicked"))
+            threads.into_iter().try_for_each(|thread| thread.join().expect("a rank panicked"))
         })?;
     }
     Ok(())
@@ -78,10 +73,7 @@ fn check(rank: &Communicator<'_>) -> Result<()> {
     let whole = stream.to_vec(&feed_forward(&stream, 0..HIDDEN)?)?;
     let differences = split.iter().zip(&whole).map(|(a, b)| (a - b).abs());
     let worst = differences.max_by(f32::total_cmp).unwrap_or(0.0);
-    ensure!(
-        worst <= TOLERANCE,
-        "rank {index} of {size} is off by {worst:e}"
-    );
+    ensure!(worst <= TOLERANCE, "rank {index} of {size} is off by {worst:e}");
     if index == 0 {
         let devices = if size == 1 { "device" } else { "devices" };
         println!(
@@ -133,10 +125,7 @@ fn read_root(path: &Path) -> Result<RootInfo> {
     let start = Instant::now();
     let is_whole = || fs::metadata(path).is_ok_and(|file| file.len() >= RootInfo::BYTES as u64);
     while !is_whole() {
-        ensure!(
-            start.elapsed() < ROOT_TIMEOUT,
-            "rank 0 has not written {path:?}"
-        );
+        ensure!(start.elapsed() < ROOT_TIMEOUT, "rank 0 has not written {path:?}");
         thread::sleep(Duration::from_millis(50));
     }
     Ok(RootInfo::from_bytes(&fs::read(path)?)?)

@@ -56,10 +56,7 @@ fn costs(expected_calls: u64, mut work: impl FnMut() -> Result<()>) -> Result<()
     (0..TIMES).try_for_each(|_| work())?;
     let before = (calls(), ALLOCATIONS.get());
     (0..TIMES).try_for_each(|_| work())?;
-    assert_eq!(
-        (calls() - before.0, ALLOCATIONS.get() - before.1),
-        (expected_calls * TIMES, 0)
-    );
+    assert_eq!((calls() - before.0, ALLOCATIONS.get() - before.1), (expected_calls * TIMES, 0));
     Ok(())
 }
 
@@ -70,23 +67,13 @@ fn steady_work_costs_itself_and_one_context_query() -> Result<()> {
     let context = device.create_context()?;
     let (stream, other) = (context.create_stream()?, context.create_stream()?);
     let kernel = context
-        .load_module(
-            &StandInObject::new()
-                .kernel(StandInKernel::new("add"))
-                .build(),
-        )?
+        .load_module(&StandInObject::new().kernel(StandInKernel::new("add")).build())?
         .kernel("add")?;
-    let (x, y, mut z) = (
-        other.zeros::<f32>(64)?,
-        stream.zeros::<f32>(64)?,
-        stream.zeros(64)?,
-    );
+    let (x, y, mut z) = (other.zeros::<f32>(64)?, stream.zeros::<f32>(64)?, stream.zeros(64)?);
     let mut host = context.host_buffer(64)?;
 
     // SAFETY: nothing runs.
-    costs(2, || unsafe {
-        stream.launch(&kernel, 1, (&x, &y, &mut z, 64u32))
-    })?;
+    costs(2, || unsafe { stream.launch(&kernel, 1, (&x, &y, &mut z, 64u32)) })?;
     costs(2, || stream.copy(&x, &mut z))?;
     costs(2, || stream.zeros::<f32>(64).map(drop))?;
     costs(2, || stream.duplicate(&x).map(drop))?;

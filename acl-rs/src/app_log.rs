@@ -97,9 +97,5 @@ fn pieces(text: &str, bytes: usize) -> Vec<CString> {
             false => piece.push(character),
         }
     }
-    pieces
-        .into_iter()
-        .chain([piece])
-        .map(|piece| CString::new(piece).unwrap_or_default())
-        .collect()
+    pieces.into_iter().chain([piece]).map(|piece| CString::new(piece).unwrap_or_default()).collect()
 }

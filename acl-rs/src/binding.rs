@@ -40,11 +40,7 @@ impl RawContext {
         // SAFETY: the output is a valid place.
         unsafe { call!(api, aclrtCreateContext(&mut handle.0, device)) }?;
         lock(&OURS).push(handle);
-        Ok(Self {
-            api,
-            handle,
-            options: None,
-        })
+        Ok(Self { api, handle, options: None })
     }
 
     /// # Safety
@@ -60,11 +56,7 @@ impl RawContext {
     pub(crate) fn enter(&self) -> Result<Entered> {
         let current = current(self.api)?;
         if current == self.handle && self.options.is_none() {
-            Ok(Entered {
-                api: self.api,
-                foreign: Handle::NULL.0,
-                undo: None,
-            })
+            Ok(Entered { api: self.api, foreign: Handle::NULL.0, undo: None })
         } else {
             self.switch_from(current)
         }
@@ -116,16 +108,8 @@ fn none_current(api: &Api, code: acl_sys::aclError) -> Result<Handle> {
 
 impl Entered {
     fn leaving(api: &'static Api, previous: Handle) -> Self {
-        let foreign = if lock(&OURS).contains(&previous) {
-            Handle::NULL
-        } else {
-            previous
-        };
-        Self {
-            api,
-            foreign: foreign.0,
-            undo: None,
-        }
+        let foreign = if lock(&OURS).contains(&previous) { Handle::NULL } else { previous };
+        Self { api, foreign: foreign.0, undo: None }
     }
 }
 

@@ -41,16 +41,12 @@ impl Device {
     #[doc(alias("aclrtResetDevice", "rtDeviceReset", "rtDeviceResetEx"))]
     pub fn open(ordinal: u32) -> Result<Self> {
         match RawContext::create(runtime::api()?, ordinal) {
-            Ok(anchor) => Ok(Self {
-                ordinal,
-                anchor,
-                reference: None,
-            }),
+            Ok(anchor) => Ok(Self { ordinal, anchor, reference: None }),
             // The count says more: it fails for a bad list of visible devices.
-            Err(error) if error.kind() == ErrorKind::NoDevice => Err(error.context(format_args!(
-                "cannot open device {ordinal} of {}",
-                Self::count()?
-            ))),
+            Err(error) if error.kind() == ErrorKind::NoDevice => {
+                Err(error
+                    .context(format_args!("cannot open device {ordinal} of {}", Self::count()?)))
+            }
             Err(error) => Err(error),
         }
     }
@@ -82,8 +78,6 @@ impl Drop for Device {
 
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Device")
-            .field("ordinal", &self.ordinal)
-            .finish()
+        f.debug_struct("Device").field("ordinal", &self.ordinal).finish()
     }
 }

@@ -83,11 +83,7 @@ impl Event<'_> {
     }
 
     /// Whether the work before the event has ended. Only a wait tells whether it succeeded.
-    #[doc(alias(
-        "aclrtQueryEventStatus",
-        "aclrtQueryEvent",
-        "aclrtQueryEventWaitStatus"
-    ))]
+    #[doc(alias("aclrtQueryEventStatus", "aclrtQueryEvent", "aclrtQueryEventWaitStatus"))]
     pub fn is_complete(&self) -> Result<bool> {
         let _entered = self.core.enter()?;
         self.core.poll_marker(&self.marker)
@@ -106,10 +102,7 @@ impl Event<'_> {
         let mut millis = 0.0;
         // SAFETY: both events are alive, and the output is a valid place.
         unsafe {
-            call!(
-                entered.api,
-                aclrtEventElapsedTime(&mut millis, start.as_raw(), self.as_raw())
-            )
+            call!(entered.api, aclrtEventElapsedTime(&mut millis, start.as_raw(), self.as_raw()))
         }?;
         Duration::try_from_secs_f64(f64::from(millis) / 1e3).map_err(|_| {
             Error::invalid(format_args!("the start came {} ms after the end", -millis))
@@ -122,18 +115,12 @@ impl Event<'_> {
     }
 
     pub(crate) fn check_context(&self, core: &Core) -> Result<()> {
-        if std::ptr::eq(self.core, core) {
-            Ok(())
-        } else {
-            Err(wrong_context())
-        }
+        if std::ptr::eq(self.core, core) { Ok(()) } else { Err(wrong_context()) }
     }
 }
 
 impl fmt::Debug for Event<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Event")
-            .field("raw", &self.as_raw())
-            .finish()
+        f.debug_struct("Event").field("raw", &self.as_raw()).finish()
     }
 }

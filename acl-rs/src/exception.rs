@@ -119,10 +119,7 @@ pub fn on_exception(handler: impl Fn(Exception) + Send + Sync + 'static) -> Resu
 
 impl Subscription {
     fn new(hear: impl Fn(Report) + Send + Sync + 'static) -> Self {
-        let handler = Arc::new(Handler {
-            hear: Box::new(hear),
-            panic: OnceLock::new(),
-        });
+        let handler = Arc::new(Handler { hear: Box::new(hear), panic: OnceLock::new() });
         lock(&HANDLERS).push(handler.clone());
         Self(handler)
     }
@@ -146,9 +143,7 @@ impl Drop for Subscription {
 
 impl fmt::Debug for Subscription {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Subscription")
-            .field("panic", &self.0.panic.get())
-            .finish()
+        f.debug_struct("Subscription").field("panic", &self.0.panic.get()).finish()
     }
 }
 
@@ -168,22 +163,11 @@ unsafe extern "C" fn task_failed(info: *mut aclrtExceptionInfo) {
     // SAFETY: `info` is valid during the callback.
     let failure = unsafe {
         TaskFailure {
-            task: api
-                .aclrtGetTaskIdFromExceptionInfo(info)
-                .unwrap_or(u32::MAX),
-            stream: api
-                .aclrtGetStreamIdFromExceptionInfo(info)
-                .unwrap_or(u32::MAX),
-            thread: api
-                .aclrtGetThreadIdFromExceptionInfo(info)
-                .unwrap_or(u32::MAX),
-            device: api
-                .aclrtGetDeviceIdFromExceptionInfo(info)
-                .unwrap_or(u32::MAX),
-            code: api
-                .aclrtGetErrorCodeFromExceptionInfo(info)
-                .ok()
-                .map(|code| code as i32),
+            task: api.aclrtGetTaskIdFromExceptionInfo(info).unwrap_or(u32::MAX),
+            stream: api.aclrtGetStreamIdFromExceptionInfo(info).unwrap_or(u32::MAX),
+            thread: api.aclrtGetThreadIdFromExceptionInfo(info).unwrap_or(u32::MAX),
+            device: api.aclrtGetDeviceIdFromExceptionInfo(info).unwrap_or(u32::MAX),
+            code: api.aclrtGetErrorCodeFromExceptionInfo(info).ok().map(|code| code as i32),
         }
     };
     dispatch(Report::Task(failure));

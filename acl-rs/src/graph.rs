@@ -33,22 +33,13 @@ struct Kept<'context> {
 impl<'context> Kept<'context> {
     fn new(core: &'context Core, resource: &Arc<Resource>, mode: Mode) -> Self {
         resource.aliases.fetch_add(1, AcqRel);
-        Self {
-            held: Held {
-                core,
-                resource: Some(resource.clone()),
-            },
-            mode,
-        }
+        Self { held: Held { core, resource: Some(resource.clone()) }, mode }
     }
 }
 
 impl Drop for Kept<'_> {
     fn drop(&mut self) {
-        self.held
-            .resource
-            .iter()
-            .for_each(|resource| _ = resource.aliases.fetch_sub(1, AcqRel));
+        self.held.resource.iter().for_each(|resource| _ = resource.aliases.fetch_sub(1, AcqRel));
     }
 }
 
@@ -61,10 +52,7 @@ pub(crate) struct Recorder<'context> {
 
 impl<'context> Recorder<'context> {
     pub(crate) fn new(parent: Stream<'context>) -> Self {
-        Self {
-            parent,
-            kept: Mutex::default(),
-        }
+        Self { parent, kept: Mutex::default() }
     }
 
     pub(crate) fn keep(&self, resource: &Arc<Resource>, mode: Mode) {
@@ -83,10 +71,7 @@ pub(crate) struct Recording<'parent, 'context> {
 
 impl<'parent, 'context> Recording<'parent, 'context> {
     pub(crate) fn new(parent: &'parent Stream<'context>, raw: aclrtStream) -> Self {
-        Self {
-            stream: parent.recording(Handle(raw)),
-            parent,
-        }
+        Self { stream: parent.recording(Handle(raw)), parent }
     }
 
     pub(crate) fn stream(&self) -> &Stream<'context> {
@@ -102,18 +87,12 @@ impl<'parent, 'context> Recording<'parent, 'context> {
         let core = self.parent.core();
         let held = core.own(destroy);
         // CANN does not run one model on two streams at once, so a replay counts as writing it.
-        let mut uses: Vec<_> = held
-            .resource
-            .iter()
-            .map(|own| Kept::new(core, own, Mode::Write))
-            .collect();
+        let mut uses: Vec<_> =
+            held.resource.iter().map(|own| Kept::new(core, own, Mode::Write)).collect();
         if let Some(recorder) = self.stream.recorder() {
             uses.extend(std::mem::take(&mut *lock(&recorder.kept)).into_values());
         }
-        Graph {
-            model: Handle(model),
-            uses,
-        }
+        Graph { model: Handle(model), uses }
     }
 }
 
@@ -147,10 +126,7 @@ impl<'context> Stream<'context> {
         let result = record(recording.stream())?;
         let model = capture.end()?;
         // SAFETY: a destructor runs once the graph and its replays are gone.
-        Ok((
-            recording.finish(model.0, move |api| unsafe { destroy_model(api, model) }),
-            result,
-        ))
+        Ok((recording.finish(model.0, move |api| unsafe { destroy_model(api, model) }), result))
     }
 
     /// Queues a graph's work.
@@ -201,12 +177,7 @@ impl<'context> Capture<'context> {
         let mode = aclmdlRICaptureMode::ACL_MODEL_RI_CAPTURE_MODE_RELAXED;
         // SAFETY: the stream is alive.
         unsafe { call!(entered.api, aclmdlRICaptureBegin(stream.0, mode)) }?;
-        Ok(Self {
-            core,
-            stream,
-            active: true,
-            _destroys_stream: held,
-        })
+        Ok(Self { core, stream, active: true, _destroys_stream: held })
     }
 
     fn end(&mut self) -> Result<Handle> {
@@ -216,10 +187,7 @@ impl<'context> Capture<'context> {
         unsafe { call!(entered.api, aclmdlRICaptureEnd(self.stream.0, &mut model.0)) }?;
         self.active = false;
         if model == Handle::NULL {
-            return Err(Error::new(
-                ErrorKind::Other,
-                "CANN ended the capture without a graph",
-            ));
+            return Err(Error::new(ErrorKind::Other, "CANN ended the capture without a graph"));
         }
         Ok(model)
     }
@@ -231,10 +199,7 @@ impl Drop for Capture<'_> {
             && let Ok(model) = self.end()
         {
             // SAFETY: the model was never replayed.
-            drop(
-                self.core
-                    .own(move |api| unsafe { destroy_model(api, model) }),
-            );
+            drop(self.core.own(move |api| unsafe { destroy_model(api, model) }));
         }
     }
 }

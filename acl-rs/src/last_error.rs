@@ -58,11 +58,7 @@ impl Context<'_> {
             ));
         }
         // SAFETY: the library has this signature.
-        let code = unsafe {
-            entered
-                .api
-                .rtGetLastError(rtLastErrLevel_t::RT_CONTEXT_LEVEL)
-        }?;
+        let code = unsafe { entered.api.rtGetLastError(rtLastErrLevel_t::RT_CONTEXT_LEVEL) }?;
         Ok(describe(code))
     }
 }

@@ -64,11 +64,7 @@ pub fn version() -> Result<Version> {
     // SAFETY: the outputs are valid places.
     unsafe { call!(api, aclrtGetVersion(&mut major, &mut minor, &mut patch)) }?;
     let [major, minor, patch] = [major, minor, patch].map(i32::unsigned_abs);
-    Ok(Version {
-        major,
-        minor,
-        patch,
-    })
+    Ok(Version { major, minor, patch })
 }
 
 /// The chip's name, such as `Ascend910B3`, or the one that [`set_soc_name`] chose.
@@ -77,16 +73,8 @@ pub fn soc_name() -> Result<String> {
     let (api, mut name) = (api()?, [0u8; 128]);
     // `aclrtGetSocName` would keep giving the first name that it saw.
     // SAFETY: the buffer is longer than the stated size.
-    unsafe {
-        call!(
-            api,
-            rtGetSocVersion(name.as_mut_ptr().cast(), name.len() as u32 - 1)
-        )
-    }?;
-    Ok(CStr::from_bytes_until_nul(&name)
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned())
+    unsafe { call!(api, rtGetSocVersion(name.as_mut_ptr().cast(), name.len() as u32 - 1)) }?;
+    Ok(CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned())
 }
 
 /// Names the chip to compile for, in a process that opens no device.
@@ -113,15 +101,8 @@ pub fn driver_process_id() -> Result<u32> {
 pub fn stream_priorities() -> Result<Vec<Priority>> {
     let (api, mut least, mut greatest) = (api()?, 0, 0);
     // SAFETY: the outputs are valid places.
-    unsafe {
-        call!(
-            api,
-            rtDeviceGetStreamPriorityRange(&mut least, &mut greatest)
-        )
-    }?;
-    (greatest..=least)
-        .map(|level| Priority::new(level as u32))
-        .collect()
+    unsafe { call!(api, rtDeviceGetStreamPriorityRange(&mut least, &mut greatest)) }?;
+    (greatest..=least).map(|level| Priority::new(level as u32)).collect()
 }
 
 /// Makes the runtime poll for finished tasks instead of sleeping. Only the oldest releases can;
@@ -173,9 +154,7 @@ impl Limit {
         let api = api()?;
         // CANN's rounding would wrap.
         if bytes > i32::MAX as usize {
-            return Err(Error::invalid(format_args!(
-                "a limit of {bytes} bytes is past 2 GiB"
-            )));
+            return Err(Error::invalid(format_args!("a limit of {bytes} bytes is past 2 GiB")));
         }
         // SAFETY: the call takes no pointer.
         unsafe { call!(api, aclrtDeviceSetLimit(self.as_raw(), bytes)) }
@@ -201,11 +180,6 @@ impl Device {
             timeout.as_millis().try_into().unwrap_or(u32::MAX),
         );
         // SAFETY: the call takes no pointer.
-        unsafe {
-            call!(
-                entered.api,
-                rtDeviceSetLimit(self.ordinal() as i32, limit, millis)
-            )
-        }
+        unsafe { call!(entered.api, rtDeviceSetLimit(self.ordinal() as i32, limit, millis)) }
     }
 }

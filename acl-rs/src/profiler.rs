@@ -56,14 +56,9 @@ impl<'context> Profiler<'context> {
         "rtProfilerStart"
     ))]
     pub fn start(directory: impl AsRef<Path>, contexts: &[&'context Context<'_>]) -> Result<Self> {
-        let (api, path) = (
-            runtime::api()?,
-            c_string(directory.as_ref().as_os_str().as_bytes())?,
-        );
+        let (api, path) = (runtime::api()?, c_string(directory.as_ref().as_os_str().as_bytes())?);
         if contexts.is_empty() || path.is_empty() {
-            return Err(Error::invalid(
-                "a profiler needs a directory and at least one context",
-            ));
+            return Err(Error::invalid("a profiler needs a directory and at least one context"));
         }
         let mut devices: Vec<_> = contexts.iter().map(|context| context.ordinal()).collect();
         devices.sort_unstable();
@@ -76,21 +71,12 @@ impl<'context> Profiler<'context> {
         // SAFETY: the probe tells which calls the library has, and they copy the strings and the list.
         unsafe {
             if api.profiler_takes_nothing() {
-                call!(
-                    api,
-                    rtProfilerInit(path.as_ptr(), c"".as_ptr(), c"".as_ptr())
-                )?;
-                this.session = Some(Session {
-                    api,
-                    config: Handle::NULL,
-                });
+                call!(api, rtProfilerInit(path.as_ptr(), c"".as_ptr(), c"".as_ptr()))?;
+                this.session = Some(Session { api, config: Handle::NULL });
                 return call!(api, rtProfilerStart()).map(|()| this);
             }
             call!(api, aclprofInit(path.as_ptr(), path.count_bytes()))?;
-            let session = this.session.insert(Session {
-                api,
-                config: Handle::NULL,
-            });
+            let session = this.session.insert(Session { api, config: Handle::NULL });
             let metrics = aclprofAicoreMetrics::ACL_AICORE_PIPE_UTILIZATION;
             let config = api.aclprofCreateConfig(
                 devices.as_mut_ptr(),
@@ -121,8 +107,7 @@ impl<'context> Profiler<'context> {
 
     fn synchronize(&self) -> Result<()> {
         self.contexts.iter().try_for_each(|core| {
-            core.enter()
-                .and_then(|_entered| core.synchronize_all(Deadline::NEVER))
+            core.enter().and_then(|_entered| core.synchronize_all(Deadline::NEVER))
         })
     }
 }

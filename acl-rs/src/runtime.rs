@@ -20,8 +20,7 @@ thread_local! {
 pub(crate) fn api() -> Result<&'static Api> {
     static API: OnceCell<&'static Api> = OnceCell::new();
     check_callable()?;
-    API.get_or_try_init(|| initialise(Backend::selected()?.api()?))
-        .copied()
+    API.get_or_try_init(|| initialise(Backend::selected()?.api()?)).copied()
 }
 
 /// What answers the C calls.
@@ -40,10 +39,7 @@ impl Backend {
     /// `ACL_BACKEND` names something that this build does not have.
     pub fn selected() -> Result<Self> {
         let setting = std::env::var_os("ACL_BACKEND").unwrap_or_default();
-        match (
-            setting.to_string_lossy().trim().to_lowercase().as_str(),
-            cfg!(feature = "sim"),
-        ) {
+        match (setting.to_string_lossy().trim().to_lowercase().as_str(), cfg!(feature = "sim")) {
             ("" | "sim", true) => Ok(Self::Simulator),
             ("", false) | ("cann", _) => Ok(Self::Cann),
             ("sim", false) => Err(Error::invalid(
@@ -62,9 +58,7 @@ impl Backend {
             #[cfg(feature = "sim")]
             Self::Simulator => Ok(ascend_sim_backend::api()),
             #[cfg(not(feature = "sim"))]
-            Self::Simulator => Err(Error::invalid(
-                "this program was built without feature `sim`",
-            )),
+            Self::Simulator => Err(Error::invalid("this program was built without feature `sim`")),
         }
     }
 }
@@ -104,11 +98,7 @@ pub(crate) fn in_callback() -> bool {
 
 #[inline]
 pub(crate) fn check_callable() -> Result<()> {
-    if forked() || in_callback() {
-        Err(refusal())
-    } else {
-        Ok(())
-    }
+    if forked() || in_callback() { Err(refusal()) } else { Ok(()) }
 }
 
 #[cold]
@@ -133,13 +123,8 @@ pub(crate) fn run_callback<R>(callback: impl FnOnce() -> R) -> Result<R> {
 pub(crate) fn catch_panic<R>(callback: impl FnOnce() -> R) -> Result<R> {
     panic::catch_unwind(AssertUnwindSafe(callback)).map_err(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str);
-        let text = text
-            .or(payload.downcast_ref::<&str>().copied())
-            .unwrap_or("(no message)");
-        let error = Error::new(
-            ErrorKind::Panic,
-            format_args!("a callback panicked: {text}"),
-        );
+        let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("(no message)");
+        let error = Error::new(ErrorKind::Panic, format_args!("a callback panicked: {text}"));
         // The payload's own `Drop` can panic too.
         std::mem::forget(panic::catch_unwind(AssertUnwindSafe(|| drop(payload))));
         error
@@ -162,15 +147,10 @@ pub(crate) fn spawn(
     name: &str,
     body: impl FnOnce() + Send + 'static,
 ) -> Result<std::thread::JoinHandle<()>> {
-    let thread = std::thread::Builder::new()
-        .name(name.to_owned())
-        .spawn(body);
+    let thread = std::thread::Builder::new().name(name.to_owned()).spawn(body);
     thread.map_err(no_thread)
 }
 
 pub(crate) fn no_thread(error: std::io::Error) -> Error {
-    Error::new(
-        ErrorKind::Exhausted,
-        format_args!("cannot start a thread: {error}"),
-    )
+    Error::new(ErrorKind::Exhausted, format_args!("cannot start a thread: {error}"))
 }

@@ -62,23 +62,11 @@ pub fn test_with(
     let result = body(&devices, &lease);
     drop(devices);
 
-    let problems = lease
-        .findings()
-        .into_iter()
-        .chain(lease.leaks())
-        .map(|finding| finding.to_string());
-    let problems: Vec<_> = result
-        .err()
-        .map(|error| error.to_string())
-        .into_iter()
-        .chain(problems)
-        .collect();
-    assert!(
-        problems.is_empty(),
-        "{}\nschedule: {:?}",
-        problems.join("\n"),
-        lease.schedule()
-    );
+    let problems =
+        lease.findings().into_iter().chain(lease.leaks()).map(|finding| finding.to_string());
+    let problems: Vec<_> =
+        result.err().map(|error| error.to_string()).into_iter().chain(problems).collect();
+    assert!(problems.is_empty(), "{}\nschedule: {:?}", problems.join("\n"), lease.schedule());
 }
 
 #[track_caller]

@@ -41,8 +41,7 @@ impl Deadline {
     }
 
     fn remaining(self) -> Option<Duration> {
-        self.0
-            .map(|end| end.saturating_duration_since(Instant::now()))
+        self.0.map(|end| end.saturating_duration_since(Instant::now()))
     }
 
     /// For a lock that another thread may hold while CANN blocks it.
@@ -78,9 +77,7 @@ pub(crate) struct Turn<'a>(&'a Turnstile);
 impl Turnstile {
     pub(crate) fn pass(&self, deadline: Deadline) -> Result<Turn<'_>> {
         let patience = deadline.remaining().unwrap_or(Duration::MAX);
-        let waited = self
-            .freed
-            .wait_timeout_while(lock(&self.taken), patience, |taken| *taken);
+        let waited = self.freed.wait_timeout_while(lock(&self.taken), patience, |taken| *taken);
         let (mut taken, _) = waited.unwrap_or_else(PoisonError::into_inner);
         if std::mem::replace(&mut *taken, true) {
             return Err(expired());

@@ -196,10 +196,7 @@ mod tests {
             let api = Api::new(source);
             for _ in 0..3 {
                 assert_eq!(api.aclFloat16ToFloat(7), Ok(7.0));
-                assert_eq!(
-                    api.aclFinalize().unwrap_err().function(),
-                    Function::aclFinalize
-                );
+                assert_eq!(api.aclFinalize().unwrap_err().function(), Function::aclFinalize);
             }
         }
         assert_eq!(asked.load(Ordering::Relaxed), 2);

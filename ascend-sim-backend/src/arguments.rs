@@ -8,11 +8,7 @@ use crate::prelude::*;
 
 /// Refuses a null pointer as the ACL layer does.
 pub(crate) fn non_null<T>(pointer: *const T, name: &str) -> Result {
-    ensure!(
-        !pointer.is_null(),
-        ACL_ERROR_INVALID_PARAM,
-        "{name} is null"
-    );
+    ensure!(!pointer.is_null(), ACL_ERROR_INVALID_PARAM, "{name} is null");
     Ok(())
 }
 
@@ -64,9 +60,7 @@ pub(crate) fn timeout(milliseconds: i32) -> Result<Option<std::time::Duration>> 
         ACL_ERROR_RT_PARAM_INVALID,
         "timeout {milliseconds} is neither -1 nor positive"
     );
-    Ok(u64::try_from(milliseconds)
-        .ok()
-        .map(std::time::Duration::from_millis))
+    Ok(u64::try_from(milliseconds).ok().map(std::time::Duration::from_millis))
 }
 
 /// A C caller's array. Null gives 107000, unless it is empty.
@@ -82,15 +76,9 @@ pub(crate) unsafe fn host_slice<'a, T>(
         return Ok(&[]);
     }
     non_null_rt(data, name)?;
-    let is_on_host = !matches!(
-        memory::locate(data as u64),
-        Location::Device(_) | Location::Invalid
-    );
-    ensure!(
-        is_on_host,
-        ACL_ERROR_RT_PARAM_INVALID,
-        "{name} must be in host memory"
-    );
+    let is_on_host =
+        !matches!(memory::locate(data as u64), Location::Device(_) | Location::Invalid);
+    ensure!(is_on_host, ACL_ERROR_RT_PARAM_INVALID, "{name} must be in host memory");
     ensure!(
         len <= isize::MAX as usize / size_of::<T>(),
         ACL_ERROR_RT_PARAM_INVALID,
@@ -106,9 +94,7 @@ pub(crate) unsafe fn host_slice<'a, T>(
 /// `text` is null or ends with a NUL.
 pub(crate) unsafe fn c_text(text: *const c_char, name: &'static str) -> Result<String> {
     // SAFETY: the caller's duty.
-    Ok(unsafe { c_path(text, name) }?
-        .to_string_lossy()
-        .into_owned())
+    Ok(unsafe { c_path(text, name) }?.to_string_lossy().into_owned())
 }
 
 /// A C caller's path. Null gives 100000.
@@ -118,7 +104,5 @@ pub(crate) unsafe fn c_text(text: *const c_char, name: &'static str) -> Result<S
 pub(crate) unsafe fn c_path<'a>(path: *const c_char, name: &'static str) -> Result<&'a Path> {
     non_null(path, name)?;
     // SAFETY: the caller's duty.
-    Ok(Path::new(OsStr::from_bytes(
-        unsafe { CStr::from_ptr(path) }.to_bytes(),
-    )))
+    Ok(Path::new(OsStr::from_bytes(unsafe { CStr::from_ptr(path) }.to_bytes())))
 }

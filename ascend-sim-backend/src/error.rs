@@ -20,11 +20,7 @@ impl Error {
     /// An error with this code and text.
     #[cold]
     pub(crate) fn new(code: aclError, message: impl Into<String>) -> Self {
-        Self {
-            code,
-            message: message.into(),
-            unrecorded: false,
-        }
+        Self { code, message: message.into(), unrecorded: false }
     }
 
     /// The same failure under another code.
@@ -34,10 +30,7 @@ impl Error {
 
     /// Keeps this failure out of the last-error slots, as CANN does with a few.
     pub(crate) fn unrecorded(self) -> Self {
-        Self {
-            unrecorded: true,
-            ..self
-        }
+        Self { unrecorded: true, ..self }
     }
 
     /// Only the inner runtime layer, whose codes read `x07xxx`, keeps a last error.
@@ -68,7 +61,5 @@ pub(crate) use {bail, ensure};
 /// The text of a caught panic.
 pub(crate) fn panic_text(payload: &(dyn std::any::Any + Send)) -> &str {
     let formatted = payload.downcast_ref::<String>().map(String::as_str);
-    formatted
-        .or(payload.downcast_ref::<&str>().copied())
-        .unwrap_or("no message")
+    formatted.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message")
 }

@@ -12,11 +12,7 @@ use crate::prelude::*;
 #[allow(missing_docs, reason = "the fields are described above, once")]
 pub enum Fault {
     /// The nth call of a function does nothing and returns `code`, or null: `aclrtMalloc:3:207001`.
-    Call {
-        function: Function,
-        nth: u64,
-        code: aclError,
-    },
+    Call { function: Function, nth: u64, code: aclError },
     /// The same for the nth call of any function that returns a status: `any:3:507000`.
     AnyCall { nth: u64, code: aclError },
     /// The nth allocation of device or pinned memory fails: `oom:3`.
@@ -46,8 +42,7 @@ impl FromStr for Fault {
 
     fn from_str(text: &str) -> Result<Self, String> {
         fn number<T: FromStr>(text: &str) -> Result<T, String> {
-            text.parse()
-                .map_err(|_| format!("{text:?} is not a number that fits"))
+            text.parse().map_err(|_| format!("{text:?} is not a number that fits"))
         }
         let fields: Vec<_> = text.split(':').map(str::trim).collect();
         let mut fault = match (fields[0].to_ascii_lowercase().as_str(), &fields[1..]) {
@@ -57,30 +52,20 @@ impl FromStr for Fault {
             ("kernel", [nth]) => Self::Kernel { nth: number(nth)? },
             ("copy", [nth]) => Self::Copy { nth: number(nth)? },
             ("hang", [nth]) => Self::Hang { nth: number(nth)? },
-            ("lost", [device]) => Self::DeviceLost {
-                device: number(device)?,
-            },
+            ("lost", [device]) => Self::DeviceLost { device: number(device)? },
             ("lost-at", [nth]) => Self::DeviceLostAt { nth: number(nth)? },
             ("skip-waits", []) => Self::SkipWaits,
-            ("link", [from, to]) => Self::PeerLink {
-                from: number(from)?,
-                to: number(to)?,
-            },
-            ("any", [nth, code]) => Self::AnyCall {
-                nth: number(nth)?,
-                code: aclError(number(code)?),
-            },
+            ("link", [from, to]) => Self::PeerLink { from: number(from)?, to: number(to)? },
+            ("any", [nth, code]) => {
+                Self::AnyCall { nth: number(nth)?, code: aclError(number(code)?) }
+            }
             (name, [nth, code]) => {
                 let function = Function::ALL
                     .iter()
                     .find(|function| function.name().eq_ignore_ascii_case(name));
                 let function =
                     *function.ok_or_else(|| format!("there is no function {:?}", fields[0]))?;
-                Self::Call {
-                    function,
-                    nth: number(nth)?,
-                    code: aclError(number(code)?),
-                }
+                Self::Call { function, nth: number(nth)?, code: aclError(number(code)?) }
             }
             _ => {
                 return Err(format!(
@@ -96,10 +81,7 @@ impl FromStr for Fault {
 
 impl Fault {
     pub(crate) fn parse_list(text: &str) -> Result<Vec<Self>, String> {
-        text.split([',', ';'])
-            .filter(|item| !item.trim().is_empty())
-            .map(str::parse)
-            .collect()
+        text.split([',', ';']).filter(|item| !item.trim().is_empty()).map(str::parse).collect()
     }
 
     fn validate(&mut self) -> Result<(), &'static str> {
@@ -190,11 +172,7 @@ impl Faults {
 
     pub(crate) fn on_allocation(&self) -> Result {
         let struck = self.strike(|fault| matches!(fault, Fault::OutOfMemory { .. }));
-        ensure!(
-            struck.is_none(),
-            ACL_ERROR_RT_MEMORY_ALLOCATION,
-            "out of memory (injected)"
-        );
+        ensure!(struck.is_none(), ACL_ERROR_RT_MEMORY_ALLOCATION, "out of memory (injected)");
         Ok(())
     }
 
@@ -213,53 +191,34 @@ impl Faults {
     }
 
     fn latest<T>(&self, pick: impl Fn(Fault) -> Option<T>) -> Option<T> {
-        self.any
-            .load(Relaxed)
-            .then(|| self.armed.lock().iter().rev().copied().find_map(pick))?
+        self.any.load(Relaxed).then(|| self.armed.lock().iter().rev().copied().find_map(pick))?
     }
 
     pub(crate) fn stream_limit(&self) -> usize {
-        let limit = self.latest(|fault| {
-            if let Fault::StreamLimit(limit) = fault {
-                Some(limit)
-            } else {
-                None
-            }
-        });
+        let limit = self
+            .latest(|fault| if let Fault::StreamLimit(limit) = fault { Some(limit) } else { None });
         limit.unwrap_or(chip().max_streams)
     }
 
     pub(crate) fn event_limit(&self) -> usize {
-        let limit = self.latest(|fault| {
-            if let Fault::EventLimit(limit) = fault {
-                Some(limit)
-            } else {
-                None
-            }
-        });
+        let limit = self
+            .latest(|fault| if let Fault::EventLimit(limit) = fault { Some(limit) } else { None });
         limit.unwrap_or(chip().max_events)
     }
 
     pub(crate) fn skips_waits(&self) -> bool {
-        self.latest(|fault| (fault == Fault::SkipWaits).then_some(()))
-            .is_some()
+        self.latest(|fault| (fault == Fault::SkipWaits).then_some(())).is_some()
     }
 
     pub(crate) fn link_is_down(&self, a: i32, b: i32) -> bool {
-        let links = [
-            Fault::PeerLink { from: a, to: b },
-            Fault::PeerLink { from: b, to: a },
-        ];
-        self.latest(|fault| links.contains(&fault).then_some(()))
-            .is_some()
+        let links = [Fault::PeerLink { from: a, to: b }, Fault::PeerLink { from: b, to: a }];
+        self.latest(|fault| links.contains(&fault).then_some(())).is_some()
     }
 }
 
 /// Injects a fault into the world of these devices.
 pub(crate) fn inject(world: &World, devices: &[Arc<Device>], mut fault: Fault) -> Result {
-    fault
-        .validate()
-        .map_err(|why| Error::new(ACL_ERROR_INVALID_PARAM, why))?;
+    fault.validate().map_err(|why| Error::new(ACL_ERROR_INVALID_PARAM, why))?;
     let find = |ordinal| match devices.iter().find(|device| device.ordinal == ordinal) {
         Some(device) => Ok(device),
         None => bail!(

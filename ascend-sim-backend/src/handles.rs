@@ -77,16 +77,11 @@ impl<T: ?Sized> Handles<T> {
         if let Some(world) = &owner {
             world.leaks.lock().handle_created(self.kind);
         }
-        self.live
-            .write()
-            .insert(handle as usize, Entry { object, owner });
+        self.live.write().insert(handle as usize, Entry { object, owner });
     }
 
     pub(crate) fn find(&self, handle: *mut c_void) -> Option<Arc<T>> {
-        self.live
-            .read()
-            .get(&(handle as usize))
-            .map(|entry| entry.object.clone())
+        self.live.read().get(&(handle as usize)).map(|entry| entry.object.clone())
     }
 
     pub(crate) fn get(&self, handle: *mut c_void) -> Result<Arc<T>> {

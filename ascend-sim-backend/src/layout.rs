@@ -94,9 +94,7 @@ fn as_nchw(shape: &[i64], format: aclFormat) -> Result<[i64; 4]> {
 
 fn check(shape: &[i64]) -> Result {
     let elements = shape.iter().try_fold(1i64, |product, &size| {
-        product
-            .checked_mul(size)
-            .filter(|&product| size >= 0 && product <= MAX_ELEMENTS)
+        product.checked_mul(size).filter(|&product| size >= 0 && product <= MAX_ELEMENTS)
     });
     ensure!(
         !shape.is_empty() && elements.is_some(),
@@ -125,11 +123,7 @@ impl Block {
 
     fn by_type(&self) -> Result<i64> {
         match aclDataTypeSize(self.data_type) {
-            0 => bail!(
-                ACL_ERROR_GE_DATATYPE_INVALID,
-                "data type {} has no size",
-                self.data_type.0
-            ),
+            0 => bail!(ACL_ERROR_GE_DATATYPE_INVALID, "data type {} has no size", self.data_type.0),
             1 => Ok(2 * TILE),
             _ => Ok(TILE),
         }

@@ -67,10 +67,7 @@ impl Simulator {
     /// and memory that went only because its device was closed.
     pub fn leaks(&self) -> Vec<Finding> {
         let mut live = self.world.lock().ledger.leaks();
-        let set = self
-            .devices
-            .iter()
-            .filter(|device| device.has_default_context());
+        let set = self.devices.iter().filter(|device| device.has_default_context());
         live.extend(set.map(|device| format!("device {} was set and never reset", device.ordinal)));
         self.world.leaks.lock().findings(live)
     }
@@ -120,20 +117,12 @@ impl Simulator {
 
     /// Sets the call counts to zero.
     pub fn reset_calls(&self) {
-        self.world
-            .calls
-            .iter()
-            .for_each(|calls| calls.store(0, Relaxed));
+        self.world.calls.iter().for_each(|calls| calls.store(0, Relaxed));
     }
 
     /// The tasks that have run, if the lease was built with [`LeaseBuilder::log_tasks`].
     pub fn tasks(&self) -> Vec<TaskRecord> {
-        self.world
-            .timeline
-            .log
-            .as_ref()
-            .map(|log| log.lock().clone())
-            .unwrap_or_default()
+        self.world.timeline.log.as_ref().map(|log| log.lock().clone()).unwrap_or_default()
     }
 }
 
@@ -211,50 +200,32 @@ pub struct LeaseBuilder {
 impl LeaseBuilder {
     /// How many devices, from 1 to 64.
     pub fn devices(self, count: usize) -> Self {
-        Self {
-            devices: Some(count),
-            ..self
-        }
+        Self { devices: Some(count), ..self }
     }
 
     /// Bytes of memory per device.
     pub fn memory(self, bytes: u64) -> Self {
-        Self {
-            memory: Some(bytes),
-            ..self
-        }
+        Self { memory: Some(bytes), ..self }
     }
 
     /// When queued work runs.
     pub fn schedule(self, schedule: Schedule) -> Self {
-        Self {
-            schedule: Some(schedule),
-            ..self
-        }
+        Self { schedule: Some(schedule), ..self }
     }
 
     /// How long nothing may move before a wait counts as deadlocked.
     pub fn patience(self, patience: Duration) -> Self {
-        Self {
-            patience: Some(patience),
-            ..self
-        }
+        Self { patience: Some(patience), ..self }
     }
 
     /// Writes the timeline to a file, which is complete once the lease has been dropped.
     pub fn trace(self, path: impl Into<PathBuf>) -> Self {
-        Self {
-            trace: Some(path.into()),
-            ..self
-        }
+        Self { trace: Some(path.into()), ..self }
     }
 
     /// Keeps a record of every task, for [`Simulator::tasks`].
     pub fn log_tasks(self) -> Self {
-        Self {
-            log_tasks: true,
-            ..self
-        }
+        Self { log_tasks: true, ..self }
     }
 
     /// Takes the lease.
@@ -267,11 +238,7 @@ impl LeaseBuilder {
         settings.devices = self.devices.unwrap_or(1);
         settings.memory = self.memory.or(settings.memory);
         settings.validate()?;
-        ensure!(
-            settings.devices > 0,
-            ACL_ERROR_INVALID_PARAM,
-            "a lease needs at least one device"
-        );
+        ensure!(settings.devices > 0, ACL_ERROR_INVALID_PARAM, "a lease needs at least one device");
         let trace = self.trace.as_deref().map(TraceFile::create).transpose()?;
         let options = WorldOptions {
             schedule: self.schedule.unwrap_or(settings.schedule),
@@ -287,11 +254,7 @@ impl LeaseBuilder {
         let devices: Vec<_> = ordinals
             .map(|ordinal| Device::new(&world, ordinal, ordinal as u32, settings.capacity()))
             .collect();
-        LEASED.write().extend(
-            devices
-                .iter()
-                .map(|device| (device.ordinal, device.clone())),
-        );
+        LEASED.write().extend(devices.iter().map(|device| (device.ordinal, device.clone())));
         thread::join(&world);
         Ok(Lease(Simulator::new(world, devices)))
     }

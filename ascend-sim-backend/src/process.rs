@@ -39,11 +39,7 @@ pub(crate) fn get() -> Result<&'static Process> {
 fn start() -> Result<Process> {
     let settings = settings()?;
     settings.validate()?;
-    let trace = settings
-        .trace
-        .as_deref()
-        .map(TraceFile::create)
-        .transpose()?;
+    let trace = settings.trace.as_deref().map(TraceFile::create).transpose()?;
     let options = WorldOptions {
         schedule: settings.schedule,
         patience: settings.patience,
@@ -59,10 +55,7 @@ fn start() -> Result<Process> {
             .collect::<Vec<_>>()
     });
     let devices = visible.clone().unwrap_or_default();
-    settings
-        .faults
-        .iter()
-        .try_for_each(|&fault| faults::inject(&world, &devices, fault))?;
+    settings.faults.iter().try_for_each(|&fault| faults::inject(&world, &devices, fault))?;
     if let schedule @ Schedule::Shuffled(_) = settings.schedule {
         eprintln!(
             "the Ascend simulator shuffles its schedule; replay with ASCEND_SIM_SCHEDULE={schedule}"
@@ -86,11 +79,7 @@ fn start() -> Result<Process> {
 
 /// Reads `ASCEND_RT_VISIBLE_DEVICES` as CANN does: up to the first entry that is no device.
 fn visible_ids(list: Option<&str>, devices: usize) -> Result<Vec<u32>> {
-    ensure!(
-        devices > 0,
-        ACL_ERROR_RT_NO_DEVICE,
-        "the simulator was told to have no devices"
-    );
+    ensure!(devices > 0, ACL_ERROR_RT_NO_DEVICE, "the simulator was told to have no devices");
     let Some(list) = list else {
         return Ok((0..devices as u32).collect());
     };
@@ -127,30 +116,20 @@ extern "C" fn begin_exit() {
 static END_EXIT: extern "C" fn() = end_exit;
 
 extern "C" fn end_exit() {
-    let Some(Process {
-        settings, public, ..
-    }) = started()
-    else {
+    let Some(Process { settings, public, .. }) = started() else {
         return;
     };
     // Queued copies can still show a race, and belong on the timeline.
     public.world.end_exit();
     if settings.leaks {
-        public
-            .leaks()
-            .into_iter()
-            .for_each(|leak| public.world.publish(leak));
+        public.leaks().into_iter().for_each(|leak| public.world.publish(leak));
     }
     worlds().iter().for_each(|world| world.timeline.flush());
 }
 
 /// The world of the public devices. Only calls that have got past [`get`] ask for it.
 pub(crate) fn public_world() -> Arc<World> {
-    get()
-        .expect("the simulator has started")
-        .public
-        .world
-        .clone()
+    get().expect("the simulator has started").public.world.clone()
 }
 
 /// Sets aside ordinals for a lease, and returns the first.
@@ -165,11 +144,7 @@ pub(crate) fn has_leased() -> bool {
 
 /// The public world and those of the running leases.
 pub(crate) fn worlds() -> Vec<Arc<World>> {
-    let mut worlds: Vec<_> = LEASED
-        .read()
-        .values()
-        .map(|device| device.world.clone())
-        .collect();
+    let mut worlds: Vec<_> = LEASED.read().values().map(|device| device.world.clone()).collect();
     worlds.dedup_by_key(|world| world.id);
     worlds.push(public_world());
     worlds
@@ -196,10 +171,7 @@ pub(crate) fn refuse_fork(function: Function) -> Error {
         let advice = "fix: fork before the first call, or start the child with exec";
         let text = format!(
             "{}\n",
-            Finding {
-                kind: Kind::Fork,
-                message: format!("{function}: {message}\n{advice}")
-            }
+            Finding { kind: Kind::Fork, message: format!("{function}: {message}\n{advice}") }
         );
         // SAFETY: the text is valid for its length.
         unsafe { libc::write(libc::STDERR_FILENO, text.as_ptr().cast(), text.len()) };

@@ -104,12 +104,8 @@ impl Chip {
     };
 
     /// Every chip that can be simulated.
-    pub const ALL: &'static [Chip] = &[
-        Self::ASCEND_910B3,
-        Self::ASCEND_910B1,
-        Self::ASCEND_310P3,
-        Self::ASCEND_910_9382,
-    ];
+    pub const ALL: &'static [Chip] =
+        &[Self::ASCEND_910B3, Self::ASCEND_910B1, Self::ASCEND_310P3, Self::ASCEND_910_9382];
 
     /// Whether this is a 310P, which differs from the others in most that depends on the chip.
     pub(crate) fn is_310p(&self) -> bool {

@@ -38,9 +38,7 @@ impl FromStr for Schedule {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let text = text.to_ascii_lowercase();
-        let seed = text
-            .strip_prefix("shuffle:")
-            .map(|seed| seed.trim().parse());
+        let seed = text.strip_prefix("shuffle:").map(|seed| seed.trim().parse());
         match (text.as_str(), seed) {
             ("late", _) => Ok(Self::Late),
             ("shuffle", _) => Ok(Self::random()),
@@ -162,27 +160,19 @@ fn variable<T, E: Display>(name: &str, parse: impl Fn(&str) -> Result<T, E>) -> 
         "" => Ok(None),
         text => match parse(text) {
             Ok(value) => Ok(Some(value)),
-            Err(why) => bail!(
-                ACL_ERROR_INVALID_PARAM,
-                "{name}={text:?} is not valid: {why}"
-            ),
+            Err(why) => bail!(ACL_ERROR_INVALID_PARAM, "{name}={text:?} is not valid: {why}"),
         },
     }
 }
 
 fn device_count(text: &str) -> Result<usize, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|&count| count <= MAX_DEVICES)
-        .ok_or("expected a number from 0 to 64")
+    text.parse().ok().filter(|&count| count <= MAX_DEVICES).ok_or("expected a number from 0 to 64")
 }
 
 fn byte_count(text: &str) -> Result<u64, &'static str> {
     let text = text.to_ascii_uppercase();
-    let (number, unit) = text.split_at(
-        text.find(|c: char| !c.is_ascii_digit())
-            .unwrap_or(text.len()),
-    );
+    let (number, unit) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
     let scale = match unit.trim() {
         "" | "B" => Some(1),
         "K" | "KB" | "KIB" => Some(1 << 10),
@@ -190,11 +180,8 @@ fn byte_count(text: &str) -> Result<u64, &'static str> {
         "G" | "GB" | "GIB" => Some(1 << 30),
         _ => None,
     };
-    let bytes = number
-        .parse::<u64>()
-        .ok()
-        .zip(scale)
-        .and_then(|(number, scale)| number.checked_mul(scale));
+    let bytes =
+        number.parse::<u64>().ok().zip(scale).and_then(|(number, scale)| number.checked_mul(scale));
     bytes.ok_or("expected a whole number of bytes, or of K, M or G, such as 512M")
 }
 
@@ -207,13 +194,8 @@ fn switch(text: &str) -> Result<bool, &'static str> {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text
-        .parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration
-        .filter(|duration| !duration.is_zero())
-        .ok_or("expected a positive number of seconds")
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a positive number of seconds")
 }
 
 static SETTINGS: OnceLock<Result<Settings>> = OnceLock::new();
@@ -248,10 +230,7 @@ pub fn configure(settings: Settings) -> Result {
 /// # Errors
 /// An environment variable cannot be understood. Every simulated call then fails with this error.
 pub fn settings() -> Result<&'static Settings> {
-    SETTINGS
-        .get_or_init(Settings::from_env)
-        .as_ref()
-        .map_err(Error::clone)
+    SETTINGS.get_or_init(Settings::from_env).as_ref().map_err(Error::clone)
 }
 
 /// The simulated chip. With bad settings no call gets far enough to see the stand-in.

@@ -37,11 +37,7 @@ impl Returned for HcclResult {
     const IS_STATUS: bool = true;
 
     fn failure(code: aclError) -> Self {
-        if (1..100_000).contains(&code.0) {
-            Self(code.0 as _)
-        } else {
-            Self::HCCL_E_RUNTIME
-        }
+        if (1..100_000).contains(&code.0) { Self(code.0 as _) } else { Self::HCCL_E_RUNTIME }
     }
 }
 
@@ -119,9 +115,9 @@ fn named_world(function: Function, words: &[u64]) -> Option<Arc<World>> {
         | F::aclrtSynchronizeEvent
         | F::aclrtSynchronizeEventWithTimeout
         | F::aclrtQueryEvent
-        | F::aclrtQueryEventStatus => crate::api::EVENTS
-            .find(words[0] as _)
-            .map(|event| event.context.device.clone()),
+        | F::aclrtQueryEventStatus => {
+            crate::api::EVENTS.find(words[0] as _).map(|event| event.context.device.clone())
+        }
         _ => None,
     };
     device.map(|device| device.world.clone())
@@ -171,11 +167,7 @@ fn call<R: Returned, O: Outcome<R>>(
     }));
     thread::set_call(outer);
     let result = result.unwrap_or_else(|panic| {
-        bail!(
-            ACL_ERROR_RT_INTERNAL_ERROR,
-            "the simulator panicked: {}",
-            panic_text(&*panic)
-        )
+        bail!(ACL_ERROR_RT_INTERNAL_ERROR, "the simulator panicked: {}", panic_text(&*panic))
     });
     result.unwrap_or_else(|error| R::failure(note_failure(function, error)))
 }

@@ -59,8 +59,6 @@ impl TensorDescription {
             constant: None,
             placement: aclMemType::ACL_MEMTYPE_DEVICE,
         };
-        DESCRIPTIONS
-            .insert(Arc::new(Mutex::new(description)))
-            .cast()
+        DESCRIPTIONS.insert(Arc::new(Mutex::new(description))).cast()
     }
 }

@@ -78,9 +78,7 @@ pub(crate) fn pthread_id() -> u64 {
 pub(crate) fn join(world: &Arc<World>) {
     let lease = world.is_lease().then_some(world);
     if with(|thread| thread.lease.as_ref().map(Arc::as_ptr) != lease.map(Arc::as_ptr)) {
-        drop(with(|thread| {
-            std::mem::replace(&mut thread.lease, lease.cloned())
-        }));
+        drop(with(|thread| std::mem::replace(&mut thread.lease, lease.cloned())));
         WORLD_IDS.lock().insert(id(), world.id);
     }
 }
@@ -92,10 +90,7 @@ pub(crate) fn lease() -> Option<Arc<World>> {
 
 /// Whether a thread is known to work on another world than this one.
 pub(crate) fn works_elsewhere(thread: u32, world: &World) -> bool {
-    WORLD_IDS
-        .lock()
-        .get(&thread)
-        .is_some_and(|&id| id != world.id)
+    WORLD_IDS.lock().get(&thread).is_some_and(|&id| id != world.id)
 }
 
 /// Notes the C function that this thread is in, and returns the one that it was in.

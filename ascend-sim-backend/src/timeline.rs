@@ -47,11 +47,7 @@ pub(crate) struct TraceFile {
 impl TraceFile {
     pub(crate) fn create(path: &Path) -> Result<Arc<Mutex<Self>>> {
         let file = File::create(path).or_else(|why| {
-            bail!(
-                ACL_ERROR_INVALID_FILE,
-                "cannot write the trace {}: {why}",
-                path.display()
-            )
+            bail!(ACL_ERROR_INVALID_FILE, "cannot write the trace {}: {why}", path.display())
         })?;
         let mut trace = Self {
             path: path.into(),
@@ -67,10 +63,7 @@ impl TraceFile {
 
     fn write(&mut self, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) {
         if let Some(Err(why)) = self.output.as_mut().map(write) {
-            eprintln!(
-                "the simulator cannot write the trace {}: {why}",
-                self.path.display()
-            );
+            eprintln!("the simulator cannot write the trace {}: {why}", self.path.display());
             self.output = None;
         }
     }
@@ -95,11 +88,9 @@ impl TraceFile {
     fn flush(&mut self) {
         const END: &[u8] = b"\n]\n";
         self.write(|output| {
-            output.write_all(END).and_then(|()| {
-                output
-                    .seek(SeekFrom::Current(-(END.len() as i64)))
-                    .map(drop)
-            })
+            output
+                .write_all(END)
+                .and_then(|()| output.seek(SeekFrom::Current(-(END.len() as i64))).map(drop))
         });
     }
 }
@@ -150,22 +141,10 @@ impl Timeline {
         trace.arrows += 1;
         let (id, end) = (trace.arrows, since.max(recorded));
         // An arrow joins two slices, and is drawn forwards only if they are in time order.
-        trace.add(
-            from,
-            recorded,
-            json!({"ph": "X", "name": "record", "cat": "event", "dur": 0}),
-        );
-        trace.add(
-            from,
-            recorded,
-            json!({"ph": "s", "name": "wait", "cat": "event", "id": id}),
-        );
+        trace.add(from, recorded, json!({"ph": "X", "name": "record", "cat": "event", "dur": 0}));
+        trace.add(from, recorded, json!({"ph": "s", "name": "wait", "cat": "event", "id": id}));
         trace.add(to, end, json!({"ph": "X", "name": "wait", "cat": "event", "dur": 0, "args": {"waited_us": microseconds(end - since)}}));
-        trace.add(
-            to,
-            end,
-            json!({"ph": "f", "bp": "e", "name": "wait", "cat": "event", "id": id}),
-        );
+        trace.add(to, end, json!({"ph": "f", "bp": "e", "name": "wait", "cat": "event", "id": id}));
     }
 
     pub(crate) fn marker(&self, track: Track, text: &str, time: Duration) {

@@ -70,17 +70,10 @@ for_each_function!(exports);
 /// Zero bytes must be a value of `R`.
 #[cold]
 unsafe fn refuse<R: Any + Copy>(missing: MissingSymbol) -> R {
-    _ = writeln!(
-        stderr(),
-        "ascend-sim: unsupported: {missing} (see ASCEND_SIM_CANN)"
-    );
-    let statuses: [&dyn Any; 2] = [
-        &ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
-        &HcclResult::HCCL_E_NOT_SUPPORT,
-    ];
-    let status = statuses
-        .into_iter()
-        .find_map(|status| status.downcast_ref().copied());
+    _ = writeln!(stderr(), "ascend-sim: unsupported: {missing} (see ASCEND_SIM_CANN)");
+    let statuses: [&dyn Any; 2] =
+        [&ACL_ERROR_RT_FEATURE_NOT_SUPPORT, &HcclResult::HCCL_E_NOT_SUPPORT];
+    let status = statuses.into_iter().find_map(|status| status.downcast_ref().copied());
     // SAFETY: the caller vouches for it.
     status.unwrap_or_else(|| unsafe { std::mem::zeroed() })
 }

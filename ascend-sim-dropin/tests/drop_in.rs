@@ -47,10 +47,7 @@ fn a_c_program_has_one_simulator_under_every_name_and_release() {
             format!("default stream: {default_stream}\nstack: 107000\nlast error: 107000\n");
         assert!(stdout.ends_with(&ending), "{release}: {stdout}");
         assert!(stderr.contains("1 2.5 three 4 5"), "{stderr}");
-        assert_eq!(
-            stderr.contains("no aclrtCtxGetCurrentDefaultStream"),
-            default_stream != 0
-        );
+        assert_eq!(stderr.contains("no aclrtCtxGetCurrentDefaultStream"), default_stream != 0);
     }
 }
 
@@ -63,11 +60,7 @@ fn c_ranks_work_as_threads_and_are_refused_as_processes() {
         ASCEND_SIM_FATAL=1 ASCEND_SIM_LEAKS=1 ./ranks
         ./ranks root | ./ranks join"#;
     let (stdout, stderr) = run(install.path(), "", script, &source);
-    assert_eq!(
-        stdout.matches("sum of squares: 14\n").count(),
-        4,
-        "{stdout}"
-    );
+    assert_eq!(stdout.matches("sum of squares: 14\n").count(), 4, "{stdout}");
     assert!(
         stdout.contains("HCCL_E_NOT_SUPPORT")
             && stdout.contains("other processes are not simulated"),
@@ -79,10 +72,8 @@ fn c_ranks_work_as_threads_and_are_refused_as_processes() {
 #[test]
 fn every_header_compiles_alone_and_every_function_links() {
     let install = install();
-    let names: String = Function::ALL
-        .iter()
-        .map(|function| format!("(Any){function},\n"))
-        .collect();
+    let names: String =
+        Function::ALL.iter().map(|function| format!("(Any){function},\n")).collect();
     let table =
         format!("typedef void (*Any)(void);\nAny all[] = {{{names}}};\nint main(void) {{}}\n");
     let script = r#"
@@ -99,16 +90,8 @@ fn the_loader_sees_the_symbols_of_the_simulated_release() {
     let install = install();
     for release in ["9.1", "8.1", "legacy"] {
         let script = r#"DROP_IN_CHILD=1 "$1" --exact child --nocapture"#;
-        let (stdout, _) = run(
-            install.path(),
-            release,
-            script,
-            &env::current_exe().unwrap(),
-        );
-        assert!(
-            stdout.contains(&format!("loaded release {release}\n")),
-            "{stdout}"
-        );
+        let (stdout, _) = run(install.path(), release, script, &env::current_exe().unwrap());
+        assert!(stdout.contains(&format!("loaded release {release}\n")), "{stdout}");
     }
 }
 

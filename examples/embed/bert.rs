@@ -63,30 +63,22 @@ impl<'c> Bert<'c> {
     pub fn load(stream: &Stream<'c>, folder: &Path) -> Result<Self> {
         let config: Config = read_config(folder, "bert")?;
         let (width, heads) = (config.hidden_size, config.num_attention_heads);
-        ensure!(
-            config.hidden_act == "gelu",
-            "config.json: hidden_act is not \"gelu\""
-        );
+        ensure!(config.hidden_act == "gelu", "config.json: hidden_act is not \"gelu\"");
         ensure!(
             width > 0 && width.is_multiple_of(heads),
             "config.json: a hidden_size of {width} does not fall into {heads} heads"
         );
         Weights::open(folder, stream, |weights| {
             let table = |name, rows| {
-                weights.tensor(
-                    &format!("embeddings.{name}_embeddings.weight"),
-                    &[rows, width],
-                )
+                weights.tensor(&format!("embeddings.{name}_embeddings.weight"), &[rows, width])
             };
             let types = table("token_type", config.type_vocab_size)?;
             let layers =
                 (0..config.num_hidden_layers).map(|index| Layer::load(weights, &config, index));
             Ok(Self {
                 words: table("word", config.vocab_size)?,
-                positions: stream.add(
-                    table("position", config.max_position_embeddings)?,
-                    types.select(0, 0)?,
-                )?,
+                positions: stream
+                    .add(table("position", config.max_position_embeddings)?, types.select(0, 0)?)?,
                 embedding_norm: Affine::load(weights, "embeddings.LayerNorm", &[width])?,
                 layers: layers.collect::<Result<_>>()?,
                 config,
@@ -106,10 +98,7 @@ impl<'c> Bert<'c> {
 
     /// The unit-length embeddings of tokenised sentences, one after the other.
     pub fn embed(&self, stream: &Stream<'c>, sentences: &[Vec<u32>]) -> Result<Vec<f32>> {
-        ensure!(
-            sentences.iter().all(|tokens| !tokens.is_empty()),
-            "a sentence has no tokens"
-        );
+        ensure!(sentences.iter().all(|tokens| !tokens.is_empty()), "a sentence has no tokens");
         let mut order: Vec<_> = (0..sentences.len()).collect();
         order.sort_by_key(|&index| sentences[index].len());
 
@@ -135,24 +124,15 @@ impl<'c> Bert<'c> {
     fn pass(&self, stream: &Stream<'c>, sentences: &[&[u32]]) -> Result<Vec<f32>> {
         let (config, width, groups) = (&self.config, self.width(), Group::all(sentences));
         let tokens = sentences.concat();
-        let positions: Vec<_> = sentences
-            .iter()
-            .flat_map(|tokens| 0..tokens.len() as u32)
-            .collect();
+        let positions: Vec<_> =
+            sentences.iter().flat_map(|tokens| 0..tokens.len() as u32).collect();
         let look_up = |table: &Tensor<f32>, indices: &[u32]| {
-            stream.embedding(
-                table,
-                &stream.indices(&[indices.len()], indices, table.shape()[0])?,
-            )
+            stream.embedding(table, &stream.indices(&[indices.len()], indices, table.shape()[0])?)
         };
 
-        let (words, positions) = (
-            look_up(&self.words, &tokens)?,
-            look_up(&self.positions, &positions)?,
-        );
-        let mut hidden = self
-            .embedding_norm
-            .normalize_sum(stream, words, &positions, config)?;
+        let (words, positions) =
+            (look_up(&self.words, &tokens)?, look_up(&self.positions, &positions)?);
+        let mut hidden = self.embedding_norm.normalize_sum(stream, words, &positions, config)?;
         for layer in &self.layers {
             hidden = layer.forward(stream, &hidden, &groups, config)?;
         }
@@ -161,11 +141,7 @@ impl<'c> Bert<'c> {
         for group in &groups {
             let states = hidden.slice(0, group.tokens.clone())?;
             let states = states.reshape(&[group.sentences.len(), group.length, width])?;
-            stream.mean_into(
-                states,
-                &[1],
-                means.view_mut().slice(0, group.sentences.clone())?,
-            )?;
+            stream.mean_into(states, &[1], means.view_mut().slice(0, group.sentences.clone())?)?;
         }
         // A vector's length is its root mean square times the root of its width.
         let shrink = stream.tensor(&[width], &vec![(width as f32).sqrt().recip(); width])?;
@@ -182,11 +158,7 @@ impl<'c> Layer<'c> {
         let scale = ((width / config.num_attention_heads) as f32).sqrt().recip();
         let projections = |kind| {
             [("query", scale), ("key", 1.0), ("value", 1.0)].map(|(name, factor)| {
-                (
-                    format!("{prefix}.attention.self.{name}.{kind}"),
-                    width,
-                    factor,
-                )
+                (format!("{prefix}.attention.self.{name}.{kind}"), width, factor)
             })
         };
         Ok(Self {
@@ -219,27 +191,19 @@ impl<'c> Layer<'c> {
             let parts = parts
                 .reshape(&[count, group.length, 3, heads, depth])?
                 .permute(&[2, 0, 3, 1, 4])?;
-            let (queries, keys, values) = (
-                parts.select(0, 0)?,
-                parts.select(0, 1)?,
-                parts.select(0, 2)?,
-            );
+            let (queries, keys, values) =
+                (parts.select(0, 0)?, parts.select(0, 1)?, parts.select(0, 2)?);
             let shares = stream.softmax(stream.matmul(queries, keys.transpose(-2, -1)?)?, -1)?;
             let out = attended.view_mut().slice(0, group.tokens.clone())?;
-            let out = out
-                .reshape(&[count, group.length, heads, depth])?
-                .transpose(1, 2)?;
+            let out = out.reshape(&[count, group.length, heads, depth])?.transpose(1, 2)?;
             stream.matmul_into(shares, values, out)?;
         }
         let attended = self.attention_output.linear(stream, &attended)?;
-        let hidden = self
-            .attention_norm
-            .normalize_sum(stream, attended, input, config)?;
+        let hidden = self.attention_norm.normalize_sum(stream, attended, input, config)?;
 
         let expanded = stream.gelu(self.expand.linear(stream, &hidden)?)?;
         let contracted = self.contract.linear(stream, &expanded)?;
-        self.output_norm
-            .normalize_sum(stream, contracted, &hidden, config)
+        self.output_norm.normalize_sum(stream, contracted, &hidden, config)
     }
 }
 
@@ -276,11 +240,7 @@ impl Group {
             let sentences = sentence..sentence + run.len();
             let tokens = token..token + run.len() * length;
             (sentence, token) = (sentences.end, tokens.end);
-            Self {
-                sentences,
-                tokens,
-                length,
-            }
+            Self { sentences, tokens, length }
         });
         groups.collect()
     }

@@ -77,26 +77,15 @@ fn run(device: &Device, options: &Options, out: &mut impl Write) -> Result<()> {
             kept.extend(embeddings);
         }
     }
-    if options.json {
-        Ok(())
-    } else {
-        print_similarities(&stream, &options.texts, &kept, out)
-    }
+    if options.json { Ok(()) } else { print_similarities(&stream, &options.texts, &kept, out) }
 }
 
 fn tokenize(tokenizer: &Tokenizer, texts: &[String], max_tokens: usize) -> Result<Vec<Vec<u32>>> {
     let truncation = TruncationParams::new(max_tokens);
-    let options = EncodeOptions::default()
-        .without_padding()
-        .with_truncation(truncation);
-    let encodings = tokenizer
-        .encode(texts.to_vec(), &options)
-        .wait()
-        .map_err(|error| anyhow!(error))?;
-    Ok(encodings
-        .iter()
-        .map(|encoding| encoding.ids().to_vec())
-        .collect())
+    let options = EncodeOptions::default().without_padding().with_truncation(truncation);
+    let encodings =
+        tokenizer.encode(texts.to_vec(), &options).wait().map_err(|error| anyhow!(error))?;
+    Ok(encodings.iter().map(|encoding| encoding.ids().to_vec()).collect())
 }
 
 fn print_similarities(
@@ -122,10 +111,7 @@ fn print_similarities(
                 Some((other, similarity)) if count > MAX_TABLE => {
                     format!("{:>8}{similarity:>11.3}", other + 1)
                 }
-                _ => row
-                    .iter()
-                    .map(|similarity| format!("{similarity:>7.3}"))
-                    .collect(),
+                _ => row.iter().map(|similarity| format!("{similarity:>7.3}")).collect(),
             };
             writeln!(out, "{:>5}{cells}  {}", index + 1, caption(&texts[index]))?;
         }

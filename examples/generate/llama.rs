@@ -49,10 +49,7 @@ impl Config {
             "config.json: hidden_size and the numbers of heads do not divide evenly"
         );
         let plain_rotation = config.rope_scaling.is_null()
-            && config
-                .rope_parameters
-                .get("rope_type")
-                .is_none_or(|kind| kind == "default");
+            && config.rope_parameters.get("rope_type").is_none_or(|kind| kind == "default");
         ensure!(
             plain_rotation
                 && config.hidden_act == "silu"
@@ -69,9 +66,7 @@ impl Config {
     }
 
     fn rotation_base(&self) -> f32 {
-        let newer = self.rope_parameters["rope_theta"]
-            .as_f64()
-            .map(|base| base as f32);
+        let newer = self.rope_parameters["rope_theta"].as_f64().map(|base| base as f32);
         newer.or(self.rope_theta).unwrap_or(10_000.0)
     }
 }
@@ -124,9 +119,7 @@ impl<'c> Llama<'c> {
                 words: table("model.embed_tokens.weight")?,
                 layers: layers.collect::<Result<_>>()?,
                 final_norm: weights.tensor("model.norm.weight", &[config.hidden_size])?,
-                head: (!config.tie_word_embeddings)
-                    .then(|| table("lm_head.weight"))
-                    .transpose()?,
+                head: (!config.tie_word_embeddings).then(|| table("lm_head.weight")).transpose()?,
                 config,
             })
         })
@@ -149,30 +142,20 @@ impl<'c> Llama<'c> {
     pub fn cache(&self, stream: &Stream<'c>, capacity: usize) -> Result<Cache<'c>> {
         let (depth, base) = (self.config.depth(), self.config.rotation_base());
         let shape = [2, self.config.num_key_value_heads, capacity, depth];
-        let layers = self
-            .layers
-            .iter()
-            .map(|_| stream.zero_tensor(&shape))
-            .collect::<Result<_, _>>()?;
+        let layers =
+            self.layers.iter().map(|_| stream.zero_tensor(&shape)).collect::<Result<_, _>>()?;
 
-        let frequencies = (0..depth)
-            .step_by(2)
-            .map(|pair| base.powf(pair as f32 / depth as f32).recip());
+        let frequencies =
+            (0..depth).step_by(2).map(|pair| base.powf(pair as f32 / depth as f32).recip());
         let mut rotations = Vec::new();
         for position in 0..capacity {
-            let angles = frequencies
-                .clone()
-                .map(|frequency| position as f32 * frequency);
+            let angles = frequencies.clone().map(|frequency| position as f32 * frequency);
             for part in [f32::cos, f32::cos, |angle: f32| -angle.sin(), f32::sin] {
                 rotations.extend(angles.clone().map(part));
             }
         }
         let rotations = stream.tensor(&[capacity, 2, depth], &rotations)?;
-        Ok(Cache {
-            layers,
-            rotations,
-            len: 0,
-        })
+        Ok(Cache { layers, rotations, len: 0 })
     }
 
     /// Reads `tokens`, which follow those in the cache, and gives the likeliest next one.
@@ -215,17 +198,12 @@ impl<'c> Llama<'c> {
             future: future.transpose()?,
         };
 
-        let mut hidden = stream.embedding(
-            &self.words,
-            &stream.indices(&[count], tokens, self.config.vocab_size)?,
-        )?;
+        let mut hidden = stream
+            .embedding(&self.words, &stream.indices(&[count], tokens, self.config.vocab_size)?)?;
         for (layer, memory) in self.layers.iter().zip(&mut cache.layers) {
             let attended = layer.attend(stream, &hidden, memory, &pass, &self.config)?;
             stream.add_assign(attended, &mut hidden)?;
-            stream.add_assign(
-                layer.feed_forward(stream, &hidden, &self.config)?,
-                &mut hidden,
-            )?;
+            stream.add_assign(layer.feed_forward(stream, &hidden, &self.config)?, &mut hidden)?;
         }
         cache.len = end;
         Ok(hidden)
@@ -235,10 +213,8 @@ impl<'c> Llama<'c> {
 impl<'c> Layer<'c> {
     fn load(weights: &Weights<'_, 'c>, config: &Config, index: usize) -> Result<Self> {
         let (width, inner) = (config.hidden_size, config.intermediate_size);
-        let (shared, scale) = (
-            config.num_key_value_heads * config.depth(),
-            (config.depth() as f32).sqrt().recip(),
-        );
+        let (shared, scale) =
+            (config.num_key_value_heads * config.depth(), (config.depth() as f32).sqrt().recip());
         let name = |part: &str| format!("model.layers.{index}.{part}.weight");
         let projections = [
             (name("self_attn.q_proj"), width, scale),
@@ -264,23 +240,14 @@ impl<'c> Layer<'c> {
         pass: &Pass,
         config: &Config,
     ) -> Result<Tensor<'c, f32>> {
-        let (heads, shared, depth) = (
-            config.num_attention_heads,
-            config.num_key_value_heads,
-            config.depth(),
-        );
+        let (heads, shared, depth) =
+            (config.num_attention_heads, config.num_key_value_heads, config.depth());
         let (count, new) = (pass.end - pass.start, pass.start..pass.end);
         let normed = stream.rms_norm(hidden, &self.attention_norm, config.rms_norm_eps)?;
         let projected = linear(stream, &normed, &self.query_key_value)?;
         // [head, token, depth], for the heads of the queries, the keys and the values.
-        let projected = projected
-            .reshape(&[count, heads + 2 * shared, depth])?
-            .transpose(0, 1)?;
-        let rotated = rotate(
-            stream,
-            projected.slice(0, ..heads + shared)?,
-            pass.rotations,
-        )?;
+        let projected = projected.reshape(&[count, heads + 2 * shared, depth])?.transpose(0, 1)?;
+        let rotated = rotate(stream, projected.slice(0, ..heads + shared)?, pass.rotations)?;
         stream.assign(
             rotated.slice(0, heads..)?,
             memory.view_mut().select(0, 0)?.slice(1, new.clone())?,
@@ -292,9 +259,7 @@ impl<'c> Layer<'c> {
 
         // The queries that share a head of keys and values are the rows of one matrix.
         let queries =
-            rotated
-                .slice(0, ..heads)?
-                .reshape(&[shared, heads / shared * count, depth])?;
+            rotated.slice(0, ..heads)?.reshape(&[shared, heads / shared * count, depth])?;
         let known = memory.slice(2, ..pass.end)?;
         let mut scores = stream.matmul(queries, known.select(0, 0)?.transpose(1, 2)?)?;
         if let Some(future) = &pass.future {
@@ -307,11 +272,7 @@ impl<'c> Layer<'c> {
         let attended = stream.matmul(stream.softmax(scores, -1)?, known.select(0, 1)?)?;
         let attended =
             stream.contiguous(attended.reshape(&[heads, count, depth])?.transpose(0, 1)?)?;
-        linear(
-            stream,
-            &attended.into_shape(hidden.shape())?,
-            &self.attention_output,
-        )
+        linear(stream, &attended.into_shape(hidden.shape())?, &self.attention_output)
     }
 
     fn feed_forward(
@@ -321,14 +282,8 @@ impl<'c> Layer<'c> {
         config: &Config,
     ) -> Result<Tensor<'c, f32>> {
         let normed = stream.rms_norm(hidden, &self.feed_forward_norm, config.rms_norm_eps)?;
-        let (both, inner) = (
-            linear(stream, &normed, &self.gate_and_up)?,
-            config.intermediate_size,
-        );
-        let gated = stream.mul(
-            stream.silu(both.slice(1, ..inner)?)?,
-            both.slice(1, inner..)?,
-        )?;
+        let (both, inner) = (linear(stream, &normed, &self.gate_and_up)?, config.intermediate_size);
+        let gated = stream.mul(stream.silu(both.slice(1, ..inner)?)?, both.slice(1, inner..)?)?;
         linear(stream, &gated, &self.down)
     }
 }

@@ -105,12 +105,7 @@ fn tokenize(tokenizer: &Tokenizer, options: &Options) -> Result<Vec<u32>> {
              <|im_start|>user\n{prompt}<|im_end|>\n<|im_start|>assistant\n"
         )
     };
-    let whole = EncodeOptions::default()
-        .without_padding()
-        .without_truncation();
-    let encodings = tokenizer
-        .encode(text, &whole)
-        .wait()
-        .map_err(|error| anyhow!(error))?;
+    let whole = EncodeOptions::default().without_padding().without_truncation();
+    let encodings = tokenizer.encode(text, &whole).wait().map_err(|error| anyhow!(error))?;
     Ok(encodings[0].ids().to_vec())
 }

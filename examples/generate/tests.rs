@@ -25,24 +25,11 @@ fn greedy_tokens_equal_those_of_transformers() {
     let cases: Vec<_> = include_str!("reference.jsonl").lines().collect();
     assert_eq!(cases.len(), 7);
     for line in cases {
-        let Case {
-            prompt,
-            raw,
-            max_tokens,
-            ids,
-            text,
-        } = serde_json::from_str(line).unwrap();
-        let mut options = Options {
-            prompt,
-            raw,
-            max_tokens,
-            ids: true,
-            model: DEFAULT_MODEL.into(),
-        };
-        let found: Vec<u32> = generate(&options)
-            .split_whitespace()
-            .map(|id| id.parse().unwrap())
-            .collect();
+        let Case { prompt, raw, max_tokens, ids, text } = serde_json::from_str(line).unwrap();
+        let mut options =
+            Options { prompt, raw, max_tokens, ids: true, model: DEFAULT_MODEL.into() };
+        let found: Vec<u32> =
+            generate(&options).split_whitespace().map(|id| id.parse().unwrap()).collect();
         assert_eq!(found, ids, "{}", options.prompt);
         options.ids = false;
         assert_eq!(generate(&options), text + "\n");

@@ -26,12 +26,9 @@ pub struct Hub {
 pub fn is_model_name(name: &str) -> bool {
     let is_part = |part: &str| {
         part.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && part
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+            && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
     };
-    name.split_once('/')
-        .is_some_and(|(owner, model)| is_part(owner) && is_part(model))
+    name.split_once('/').is_some_and(|(owner, model)| is_part(owner) && is_part(model))
 }
 
 impl Hub {
@@ -62,9 +59,7 @@ impl Hub {
 
     /// The folder that holds `files` of one revision of a model. If they are cached, it needs no network.
     pub fn fetch(&self, model: &str, files: &[&str]) -> Result<PathBuf> {
-        let root = self
-            .cache
-            .join(format!("models--{}", model.replace('/', "--")));
+        let root = self.cache.join(format!("models--{}", model.replace('/', "--")));
         let snapshot = |commit: &str| root.join("snapshots").join(commit.trim());
         let known = fs::read_to_string(root.join("refs/main")).map(|commit| snapshot(&commit));
         if let Ok(folder) = known
@@ -79,10 +74,7 @@ impl Hub {
         );
 
         let url = |revision: &str, file| {
-            format!(
-                "{}/{model}/resolve/{revision}/{file}",
-                self.endpoint.trim_end_matches('/')
-            )
+            format!("{}/{model}/resolve/{revision}/{file}", self.endpoint.trim_end_matches('/'))
         };
         let main = url("main", files[0]);
         let commit = self.commit_of(&main).context(main)?;
@@ -99,15 +91,10 @@ impl Hub {
     fn commit_of(&self, url: &str) -> Result<String> {
         // Only the hub's own answer names the commit, not that of the storage that it redirects to.
         let response = self.request(ureq::head(url), 0)?;
-        let commit = response
-            .headers()
-            .get("x-repo-commit")
-            .and_then(|value| value.to_str().ok());
+        let commit = response.headers().get("x-repo-commit").and_then(|value| value.to_str().ok());
         let commit = commit
             .filter(|commit| commit.len() == 40 && commit.chars().all(|c| c.is_ascii_hexdigit()));
-        Ok(commit
-            .context("the answer names no commit; has the model been renamed?")?
-            .to_owned())
+        Ok(commit.context("the answer names no commit; has the model been renamed?")?.to_owned())
     }
 
     fn download(&self, url: &str, folder: &Path, file: &str) -> Result<()> {

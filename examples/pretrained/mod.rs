@@ -18,19 +18,16 @@ pub fn locate(model: &Path) -> Result<PathBuf> {
     let shown = model.display();
     if model.is_dir() {
         for file in FILES {
-            ensure!(
-                model.join(file).is_file(),
-                "the folder {shown} has no {file}"
-            );
+            ensure!(model.join(file).is_file(), "the folder {shown} has no {file}");
         }
         return Ok(model.to_owned());
     }
     match model.to_str().filter(|name| hub::is_model_name(name)) {
-        Some(name) => hub::Hub::from_env()
-            .and_then(|hub| hub.fetch(name, &FILES))
-            .with_context(|| {
+        Some(name) => {
+            hub::Hub::from_env().and_then(|hub| hub.fetch(name, &FILES)).with_context(|| {
                 format!("{shown} is not a folder, and could not be fetched from the hub")
-            }),
+            })
+        }
         None => bail!("`{shown}` is neither a folder nor a model's name, such as owner/model"),
     }
 }
@@ -61,10 +58,7 @@ pub fn exit(result: Result<()>) -> ExitCode {
         return ExitCode::SUCCESS;
     };
     // Errors from the network and from files come with a context.
-    let from_output = error
-        .chain()
-        .next()
-        .and_then(|error| error.downcast_ref::<io::Error>());
+    let from_output = error.chain().next().and_then(|error| error.downcast_ref::<io::Error>());
     if from_output.is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }

@@ -15,10 +15,7 @@ pub fn read_config<C: DeserializeOwned>(folder: &Path, model_type: &str) -> Resu
     let read = || {
         let config: serde_json::Value = serde_json::from_slice(&fs::read(&path)?)?;
         let found = &config["model_type"];
-        ensure!(
-            found == model_type,
-            "its model_type is {found}, not {model_type:?}"
-        );
+        ensure!(found == model_type, "its model_type is {found}, not {model_type:?}");
         Ok(serde_json::from_value(config)?)
     };
     read().with_context(|| format!("cannot use {}", path.display()))
@@ -50,20 +47,11 @@ impl<'c> Weights<'_, 'c> {
     pub fn values(&self, name: &str, shape: &[usize]) -> Result<Vec<f32>> {
         let weight = self.file.tensor(name)?;
         let (found, bytes) = (weight.shape(), weight.data());
-        ensure!(
-            found == shape,
-            "{name} is {found:?}, but config.json implies {shape:?}"
-        );
+        ensure!(found == shape, "{name} is {found:?}, but config.json implies {shape:?}");
         Ok(match weight.dtype() {
             Dtype::F32 => pod_collect_to_vec(bytes),
-            Dtype::F16 => pod_collect_to_vec(bytes)
-                .into_iter()
-                .map(f16::to_f32)
-                .collect(),
-            Dtype::BF16 => pod_collect_to_vec(bytes)
-                .into_iter()
-                .map(bf16::to_f32)
-                .collect(),
+            Dtype::F16 => pod_collect_to_vec(bytes).into_iter().map(f16::to_f32).collect(),
+            Dtype::BF16 => pod_collect_to_vec(bytes).into_iter().map(bf16::to_f32).collect(),
             other => bail!("{name} is of type {other:?}, not f32, f16 or bf16"),
         })
     }

@@ -16,11 +16,7 @@ fn callbacks_run_in_stream_order_with_nobody_waiting() {
         for index in 0..20 {
             let (sender, (before, after)) = (
                 sender.clone(),
-                if index % 2 == 0 {
-                    (&stream, &other)
-                } else {
-                    (&other, &stream)
-                },
+                if index % 2 == 0 { (&stream, &other) } else { (&other, &stream) },
             );
             before.callback(move || sender.send(index).unwrap())?;
             after.wait(&before.record()?)?;
@@ -53,20 +49,12 @@ fn a_panic_is_reported_at_the_next_wait() {
         let stream = context.create_stream()?;
         stream.callback(|| panic!("out of {}", String::from("cheese")))?;
         assert!(
-            fails(stream.synchronize(), ErrorKind::Panic)
-                .to_string()
-                .contains("out of cheese")
+            fails(stream.synchronize(), ErrorKind::Panic).to_string().contains("out of cheese")
         );
 
         let context = device.create_context()?;
-        context
-            .create_stream()?
-            .callback_nonblocking(|| panic!("later"))?;
-        assert!(
-            fails(context.close(), ErrorKind::Panic)
-                .to_string()
-                .contains("later")
-        );
+        context.create_stream()?.callback_nonblocking(|| panic!("later"))?;
+        assert!(fails(context.close(), ErrorKind::Panic).to_string().contains("later"));
         Ok(())
     });
 }
@@ -76,15 +64,9 @@ fn a_panic_is_reported_at_the_next_wait() {
 fn inside_a_callback_calls_are_refused_and_drops_deferred() -> Result<()> {
     let context = Context::shared(0)?;
     let (stream, inner) = (context.create_stream()?, context.create_stream()?);
-    let (pooled, dedicated) = (
-        inner.upload(&[1u8])?,
-        inner.zeros_with::<u8>(1, Default::default())?,
-    );
-    let (event, host, device) = (
-        inner.record()?,
-        context.host_buffer::<u8>(1)?,
-        Device::open(0)?,
-    );
+    let (pooled, dedicated) =
+        (inner.upload(&[1u8])?, inner.zeros_with::<u8>(1, Default::default())?);
+    let (event, host, device) = (inner.record()?, context.host_buffer::<u8>(1)?, Device::open(0)?);
     let (sender, receiver) = mpsc::channel();
     stream.callback(move || {
         let results = [
@@ -105,11 +87,7 @@ fn inside_a_callback_calls_are_refused_and_drops_deferred() -> Result<()> {
 }
 
 fn runtime() -> tokio::runtime::Runtime {
-    tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(2)
-        .enable_time()
-        .build()
-        .unwrap()
+    tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_time().build().unwrap()
 }
 
 #[test]
@@ -151,11 +129,7 @@ fn a_future_neither_blocks_nor_spins_and_can_be_dropped() {
                 polls += 1;
                 read.as_mut().poll(task)
             });
-            assert!(
-                tokio::time::timeout(Duration::from_millis(30), counted)
-                    .await
-                    .is_err()
-            );
+            assert!(tokio::time::timeout(Duration::from_millis(30), counted).await.is_err());
             assert!(polls <= 3, "{polls} polls");
             drop(read);
             if is_recent() {

@@ -32,14 +32,8 @@ fn in_parallel<T: Send, R: Send>(
     body: impl Fn(T) -> R + Sync,
 ) -> Vec<R> {
     thread::scope(|scope| {
-        let threads: Vec<_> = items
-            .into_iter()
-            .map(|item| scope.spawn(|| body(item)))
-            .collect();
-        threads
-            .into_iter()
-            .map(|thread| thread.join().unwrap())
-            .collect()
+        let threads: Vec<_> = items.into_iter().map(|item| scope.spawn(|| body(item))).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     })
 }
 
@@ -50,31 +44,22 @@ fn on_ranks<R: Send>(
 ) -> Result<Vec<Result<R>>> {
     let contexts = contexts(devices)?;
     let ranks = Communicator::for_contexts(&contexts)?;
-    Ok(in_parallel(&ranks, |rank| {
-        body(rank, &rank.context().create_stream()?)
-    }))
+    Ok(in_parallel(&ranks, |rank| body(rank, &rank.context().create_stream()?)))
 }
 
 fn succeeds(
     setup: LeaseBuilder,
     body: impl Fn(&Communicator<'_>, &Stream<'_>) -> Result<()> + Sync,
 ) {
-    sim::test_with(setup, |devices, _| {
-        on_ranks(devices, body)?.into_iter().collect()
-    });
+    sim::test_with(setup, |devices, _| on_ranks(devices, body)?.into_iter().collect());
 }
 
 #[track_caller]
 fn only_finding(simulator: &Simulator, kind: Kind, parts: &[&str]) {
     let findings = simulator.take_findings();
-    let [finding] = &findings[..] else {
-        panic!("{findings:#?}")
-    };
+    let [finding] = &findings[..] else { panic!("{findings:#?}") };
     assert_eq!(finding.kind, kind, "{finding}");
-    assert!(
-        parts.iter().all(|part| finding.message.contains(part)),
-        "{finding}"
-    );
+    assert!(parts.iter().all(|part| finding.message.contains(part)), "{finding}");
 }
 
 /// Every rank's wait must fail, with one finding that has all of `parts`.
@@ -85,24 +70,19 @@ fn deadlocks(
     body: impl Fn(&Communicator<'_>, &Stream<'_>) -> Result<()> + Sync,
 ) {
     // With this patience the test would not end, so the finding must come at once.
-    sim::test_with(
-        group(size).patience(Duration::from_secs(3600)),
-        |devices, simulator| {
-            for result in on_ranks(devices, |rank, stream| {
-                body(rank, stream).and_then(|()| stream.synchronize())
-            })? {
-                fails(result, ErrorKind::DeviceFault);
-            }
-            only_finding(simulator, Kind::Deadlock, parts);
-            Ok(())
-        },
-    );
+    sim::test_with(group(size).patience(Duration::from_secs(3600)), |devices, simulator| {
+        for result in on_ranks(devices, |rank, stream| {
+            body(rank, stream).and_then(|()| stream.synchronize())
+        })? {
+            fails(result, ErrorKind::DeviceFault);
+        }
+        only_finding(simulator, Kind::Deadlock, parts);
+        Ok(())
+    });
 }
 
 fn input(rank: u32, len: usize) -> Vec<i32> {
-    (0..len as i32)
-        .map(|index| (index * 31 + rank as i32 * 17) % 23 - 11)
-        .collect()
+    (0..len as i32).map(|index| (index * 31 + rank as i32 * 17) % 23 - 11).collect()
 }
 
 fn sums(size: u32, len: usize) -> Vec<i32> {
@@ -119,19 +99,11 @@ fn every_operation(rank: &Communicator<'_>, stream: &Stream<'_>, len: usize) -> 
     rank.all_reduce(stream, &mine, &mut one, SUM)?;
     assert_eq!(stream.download(&one)?, sums(size, len));
     rank.all_gather(stream, &mine, &mut many)?;
-    assert!(
-        stream
-            .download(&many)?
-            .into_iter()
-            .eq((0..size).flat_map(|rank| input(rank, len)))
-    );
+    assert!(stream.download(&many)?.into_iter().eq((0..size).flat_map(|rank| input(rank, len))));
     stream.copy(&input(me, all), &mut many)?;
     rank.reduce_scatter(stream, &many, &mut one, SUM)?;
     rank.barrier(stream)?;
-    assert_eq!(
-        stream.download(&one)?,
-        sums(size, all)[me as usize * len..][..len]
-    );
+    assert_eq!(stream.download(&one)?, sums(size, all)[me as usize * len..][..len]);
 
     stream.copy(&mine, &mut one)?;
     if is_310p() {
@@ -155,17 +127,11 @@ fn every_operation(rank: &Communicator<'_>, stream: &Stream<'_>, len: usize) -> 
 
 #[test]
 fn results_match_the_host_for_any_size_and_odd_lengths() {
-    for (size, lengths) in [
-        (1, [1, 7]),
-        (2, [1, 70_001]),
-        (3, [5, 33_333]),
-        (8, [3, 1_001]),
-        (64, [1, 7]),
-    ] {
+    for (size, lengths) in
+        [(1, [1, 7]), (2, [1, 70_001]), (3, [5, 33_333]), (8, [3, 1_001]), (64, [1, 7])]
+    {
         succeeds(group(size), |rank, stream| {
-            lengths
-                .into_iter()
-                .try_for_each(|len| every_operation(rank, stream, len))
+            lengths.into_iter().try_for_each(|len| every_operation(rank, stream, len))
         });
     }
 }
@@ -184,10 +150,9 @@ fn large_buffers_are_reduced_by_several_threads() {
 #[test]
 fn results_do_not_depend_on_the_schedule() {
     for seed in 0..8 {
-        succeeds(
-            group(3).schedule(Schedule::Shuffled(seed)),
-            |rank, stream| every_operation(rank, stream, 33),
-        );
+        succeeds(group(3).schedule(Schedule::Shuffled(seed)), |rank, stream| {
+            every_operation(rank, stream, 33)
+        });
     }
 }
 
@@ -216,11 +181,7 @@ fn each_type_reduces_where_the_chip_allows() {
             );
             assert_eq!(
                 stream.download(&buffer)?,
-                if allowed {
-                    values(expected)
-                } else {
-                    mine.clone()
-                }
+                if allowed { values(expected) } else { mine.clone() }
             );
         }
         Ok(())
@@ -242,20 +203,14 @@ fn each_type_reduces_where_the_chip_allows() {
 #[test]
 fn operations_follow_other_streams_and_outlive_their_buffers() {
     succeeds(group(2), |rank, stream| {
-        let (before, after) = (
-            rank.context().create_stream()?,
-            rank.context().create_stream()?,
-        );
+        let (before, after) = (rank.context().create_stream()?, rank.context().create_stream()?);
         let mut source = before.upload(&input(rank.rank(), 9))?;
         let mut target = before.filled(11, -1)?;
         rank.all_reduce(stream, &source, &mut target.slice_mut(1..10)?, SUM)?;
         after.zero(&mut source)?;
         drop(source);
         let _reuses_it = before.filled(9, 99)?;
-        assert_eq!(
-            after.download(&target)?,
-            [vec![-1], sums(2, 9), vec![-1]].concat()
-        );
+        assert_eq!(after.download(&target)?, [vec![-1], sums(2, 9), vec![-1]].concat());
         Ok(())
     });
 }
@@ -266,10 +221,8 @@ fn a_device_runs_one_operation_at_a_time() {
         sim::test_with(group(1), |devices, _| {
             let (context, other) = (devices[0].create_context()?, devices[0].create_context()?);
             let other = if share_context { &context } else { &other };
-            let (first, second) = (
-                Communicator::for_contexts([&context])?,
-                Communicator::for_contexts([other])?,
-            );
+            let (first, second) =
+                (Communicator::for_contexts([&context])?, Communicator::for_contexts([other])?);
             let (early, late) = (context.create_stream()?, other.create_stream()?);
             let gate = Gate::close(&early)?;
             first[0].barrier(&early)?;
@@ -294,23 +247,14 @@ fn bad_arguments_are_refused_and_harm_nothing() {
             assert!(error.to_string().contains(part), "{error}");
         };
         let (three, mut five) = (stream.zeros::<f32>(3)?, stream.zeros::<f32>(5)?);
-        invalid(
-            rank.all_reduce(stream, &three, &mut five, SUM),
-            "target needs 3, but it has 5",
-        );
-        invalid(
-            rank.all_gather(stream, &three, &mut five),
-            "target needs 6, but it has 5",
-        );
+        invalid(rank.all_reduce(stream, &three, &mut five, SUM), "target needs 3, but it has 5");
+        invalid(rank.all_gather(stream, &three, &mut five), "target needs 6, but it has 5");
         invalid(
             rank.reduce_scatter(stream, &three, &mut five, SUM),
             "source needs 10, but it has 3",
         );
         invalid(rank.broadcast(stream, &mut five, 2), "no rank 2");
-        invalid(
-            rank.receive(stream, &mut five, u32::MAX),
-            "no rank 4294967295",
-        );
+        invalid(rank.receive(stream, &mut five, u32::MAX), "no rank 4294967295");
         invalid(rank.send(stream, &three, rank.rank()), "itself");
 
         let device = Device::open(rank.context().ordinal())?;
@@ -329,10 +273,8 @@ fn bad_arguments_are_refused_and_harm_nothing() {
 fn empty_buffers_make_no_call() {
     sim::test_with(group(2), |devices, simulator| {
         let contexts = contexts(devices)?;
-        let (ranks, stream) = (
-            Communicator::for_contexts(&contexts)?,
-            contexts[0].create_stream()?,
-        );
+        let (ranks, stream) =
+            (Communicator::for_contexts(&contexts)?, contexts[0].create_stream()?);
         let (source, mut target) = (stream.zeros::<f32>(0)?, stream.zeros(0)?);
         simulator.reset_calls();
         ranks[0].all_reduce(&stream, &source, &mut target, SUM)?;
@@ -347,15 +289,9 @@ fn empty_buffers_make_no_call() {
 fn a_group_needs_distinct_devices() {
     sim::test(|device| {
         let (a, b) = (device.create_context()?, device.create_context()?);
-        fails(
-            Communicator::for_contexts([&a, &b]),
-            ErrorKind::InvalidArgument,
-        );
+        fails(Communicator::for_contexts([&a, &b]), ErrorKind::InvalidArgument);
         fails(Communicator::for_contexts([]), ErrorKind::InvalidArgument);
-        fails(
-            Communicator::join(&a, &RootInfo::new(&a)?, 1, 1),
-            ErrorKind::InvalidArgument,
-        );
+        fails(Communicator::join(&a, &RootInfo::new(&a)?, 1, 1), ErrorKind::InvalidArgument);
         Ok(())
     });
 }
@@ -366,12 +302,7 @@ fn root_info_travels_as_bytes_and_serves_once() {
         let contexts = contexts(devices)?;
         let bytes = RootInfo::new(&contexts[0])?.as_bytes().to_vec();
         let join = |bytes: &[u8], rank: u32| {
-            Communicator::join(
-                &contexts[rank as usize],
-                &RootInfo::from_bytes(bytes)?,
-                rank,
-                3,
-            )
+            Communicator::join(&contexts[rank as usize], &RootInfo::from_bytes(bytes)?, rank, 3)
         };
         for bad in [
             &bytes[1..],
@@ -405,10 +336,7 @@ fn dropped_and_forgotten_communicators_are_destroyed_after_their_work() {
             }
             stream.download(&buffer)
         });
-        assert_eq!(
-            results.into_iter().collect::<Result<Vec<_>>>()?,
-            [sums(2, 4), sums(2, 4)]
-        );
+        assert_eq!(results.into_iter().collect::<Result<Vec<_>>>()?, [sums(2, 4), sums(2, 4)]);
         contexts.into_iter().try_for_each(Context::close)?;
         assert_eq!(simulator.calls(Function::HcclCommDestroy), 2);
         Ok(())
@@ -427,28 +355,17 @@ fn different_collectives_counts_types_reductions_and_roots_are_findings() {
     }
     type Call = fn(&Communicator<'_>, &Stream<'_>) -> Result<()>;
     let cases: [(&str, Call); 4] = [
-        ("rank 2: in HcclBarrier", |rank, stream| {
-            rank.barrier(stream)
+        ("rank 2: in HcclBarrier", |rank, stream| rank.barrier(stream)),
+        ("rank 2: in HcclAllReduce of 5 f32", |rank, stream| reduce::<f32>(rank, stream, 5, SUM)),
+        ("rank 2: in HcclAllReduce of 4 i32", |rank, stream| reduce::<i32>(rank, stream, 4, SUM)),
+        ("rank 2: in HcclAllReduce of 4 f32 by Max", |rank, stream| {
+            reduce::<f32>(rank, stream, 4, Reduction::Max)
         }),
-        ("rank 2: in HcclAllReduce of 5 f32", |rank, stream| {
-            reduce::<f32>(rank, stream, 5, SUM)
-        }),
-        ("rank 2: in HcclAllReduce of 4 i32", |rank, stream| {
-            reduce::<i32>(rank, stream, 4, SUM)
-        }),
-        (
-            "rank 2: in HcclAllReduce of 4 f32 by Max",
-            |rank, stream| reduce::<f32>(rank, stream, 4, Reduction::Max),
-        ),
     ];
     for (line, odd_one) in cases {
         deadlocks(
             3,
-            &[
-                "different collectives",
-                line,
-                "HcclAllReduce of 4 f32 by Sum",
-            ],
+            &["different collectives", line, "HcclAllReduce of 4 f32 by Sum"],
             |rank, stream| match rank.rank() {
                 2 => odd_one(rank, stream),
                 _ => reduce::<f32>(rank, stream, 4, SUM),
@@ -456,22 +373,16 @@ fn different_collectives_counts_types_reductions_and_roots_are_findings() {
         );
     }
     if !is_310p() {
-        deadlocks(
-            2,
-            &["ranks 0 and 1", "from rank 0", "from rank 1"],
-            |rank, stream| rank.broadcast(stream, &mut stream.zeros::<u8>(1)?, rank.rank()),
-        );
+        deadlocks(2, &["ranks 0 and 1", "from rank 0", "from rank 1"], |rank, stream| {
+            rank.broadcast(stream, &mut stream.zeros::<u8>(1)?, rank.rank())
+        });
     }
 }
 
 #[test]
 fn sends_that_no_receive_can_match_are_findings() {
     let send = |rank: &Communicator<'_>, stream: &Stream<'_>| {
-        rank.send(
-            stream,
-            &stream.zeros::<f32>(2)?,
-            (rank.rank() + 1) % rank.size(),
-        )
+        rank.send(stream, &stream.zeros::<f32>(2)?, (rank.rank() + 1) % rank.size())
     };
     if is_310p() {
         return succeeds(group(2), |rank, stream| {
@@ -482,28 +393,19 @@ fn sends_that_no_receive_can_match_are_findings() {
     deadlocks(2, &["ranks 0 and 1 both send first"], send);
     deadlocks(
         5,
-        &[
-            "ranks 0-4 wait for each other",
-            "rank 4: in HcclSend of 2 f32 to rank 0",
-        ],
+        &["ranks 0-4 wait for each other", "rank 4: in HcclSend of 2 f32 to rank 0"],
         send,
     );
-    deadlocks(
-        2,
-        &["ranks 0 and 1 differ", "HcclRecv of 3 f32"],
-        |rank, stream| match rank.rank() {
+    deadlocks(2, &["ranks 0 and 1 differ", "HcclRecv of 3 f32"], |rank, stream| {
+        match rank.rank() {
             0 => send(rank, stream),
             _ => rank.receive(stream, &mut stream.zeros::<f32>(3)?, 0),
-        },
-    );
-    deadlocks(
-        2,
-        &["ranks 0 and 1 wait for each other"],
-        |rank, stream| match rank.rank() {
-            0 => send(rank, stream),
-            _ => rank.barrier(stream),
-        },
-    );
+        }
+    });
+    deadlocks(2, &["ranks 0 and 1 wait for each other"], |rank, stream| match rank.rank() {
+        0 => send(rank, stream),
+        _ => rank.barrier(stream),
+    });
 }
 
 const SHORT: Duration = Duration::from_millis(200);
@@ -535,10 +437,8 @@ fn a_rank_that_never_arrives_is_a_finding() {
 fn polling_for_a_rank_that_never_arrives_ends_too() {
     sim::test_with(group(2).patience(SHORT / 4), |devices, simulator| {
         let contexts = contexts(devices)?;
-        let (ranks, stream) = (
-            Communicator::for_contexts(&contexts)?,
-            contexts[0].create_stream()?,
-        );
+        let (ranks, stream) =
+            (Communicator::for_contexts(&contexts)?, contexts[0].create_stream()?);
         ranks[0].barrier(&stream)?;
         while !stream.is_idle()? {
             thread::sleep(Duration::from_millis(1));
@@ -553,17 +453,11 @@ fn polling_for_a_rank_that_never_arrives_ends_too() {
 fn a_rank_that_never_joins_is_a_finding() {
     sim::test_with(group(1).patience(SHORT), |devices, simulator| {
         let context = devices[0].create_context()?;
-        fails(
-            Communicator::join(&context, &RootInfo::new(&context)?, 0, 8),
-            ErrorKind::Timeout,
-        );
+        fails(Communicator::join(&context, &RootInfo::new(&context)?, 0, 8), ErrorKind::Timeout);
         only_finding(
             simulator,
             Kind::Deadlock,
-            &[
-                "ranks 1-7 never arrive",
-                "other processes are not simulated",
-            ],
+            &["ranks 1-7 never arrive", "other processes are not simulated"],
         );
         context.synchronize()
     });
@@ -571,25 +465,20 @@ fn a_rank_that_never_joins_is_a_finding() {
 
 #[test]
 fn a_rank_that_leaves_is_a_finding_at_once() {
-    sim::test_with(
-        group(2).patience(Duration::from_secs(3600)),
-        |devices, simulator| {
-            let contexts = contexts(devices)?;
-            let (mut ranks, stream) = (
-                Communicator::for_contexts(&contexts)?,
-                contexts[0].create_stream()?,
-            );
-            ranks[0].barrier(&stream)?;
-            ranks.pop();
-            fails(stream.synchronize(), ErrorKind::DeviceFault);
-            only_finding(
-                simulator,
-                Kind::Deadlock,
-                &["rank 1 never arrives", "destroyed its communicator"],
-            );
-            Ok(())
-        },
-    );
+    sim::test_with(group(2).patience(Duration::from_secs(3600)), |devices, simulator| {
+        let contexts = contexts(devices)?;
+        let (mut ranks, stream) =
+            (Communicator::for_contexts(&contexts)?, contexts[0].create_stream()?);
+        ranks[0].barrier(&stream)?;
+        ranks.pop();
+        fails(stream.synchronize(), ErrorKind::DeviceFault);
+        only_finding(
+            simulator,
+            Kind::Deadlock,
+            &["rank 1 never arrives", "destroyed its communicator"],
+        );
+        Ok(())
+    });
 }
 
 #[test]
@@ -651,22 +540,13 @@ fn whichever_call_fails_no_rank_hangs_or_gets_a_wrong_sum() {
         let open = |ordinal: i32| Device::open(ordinal.cast_unsigned()).unwrap();
         let devices: Vec<_> = lease.ordinals().into_iter().map(open).collect();
         lease.reset_calls();
-        fault
-            .into_iter()
-            .for_each(|fault| lease.inject(fault).unwrap());
+        fault.into_iter().for_each(|fault| lease.inject(fault).unwrap());
         let succeeded = work(&devices).is_ok();
         // A rank that has failed is rightly missed, and so is a destroy call that was made to fail.
         let mut findings = lease.findings();
         findings.retain(|finding| ![Kind::Deadlock, Kind::DestroyOrder].contains(&finding.kind));
         assert_eq!(findings, []);
-        (
-            succeeded,
-            lease
-                .call_counts()
-                .into_iter()
-                .map(|(_, count)| count)
-                .sum::<u64>(),
-        )
+        (succeeded, lease.call_counts().into_iter().map(|(_, count)| count).sum::<u64>())
     };
     if Backend::selected().unwrap() == Backend::Simulator {
         let (succeeded, calls) = run(None);
@@ -693,10 +573,8 @@ fn another_librarys_context_stays_current() {
         let before = current();
         // The second barrier waits for the first in another context.
         let contexts = [devices[0].create_context()?, devices[0].create_context()?];
-        let (mut kept, streams) = (
-            Vec::new(),
-            [contexts[0].create_stream()?, contexts[1].create_stream()?],
-        );
+        let (mut kept, streams) =
+            (Vec::new(), [contexts[0].create_stream()?, contexts[1].create_stream()?]);
         for (context, stream) in contexts.iter().zip(&streams) {
             let rank = Communicator::join(context, &RootInfo::new(context)?, 0, 1)?;
             rank.barrier(stream)?;
@@ -718,9 +596,9 @@ fn a_failed_link_fails_every_rank_without_a_finding() {
         let ranks = Communicator::for_contexts(&contexts)?;
         let [from, to] = [0, 2].map(|rank| devices[rank].ordinal().cast_signed());
         simulator.inject(Fault::PeerLink { from, to }).unwrap();
-        for result in in_parallel(&ranks, |rank| {
-            every_operation(rank, &rank.context().create_stream()?, 1)
-        }) {
+        for result in
+            in_parallel(&ranks, |rank| every_operation(rank, &rank.context().create_stream()?, 1))
+        {
             fails(result, ErrorKind::DeviceFault);
         }
         Ok(())

@@ -34,9 +34,7 @@ fn adder<'c>(context: &'c Context<'_>) -> Result<Kernel<'c>> {
         word[0] = word[0].wrapping_add_signed(amount);
         Ok(())
     });
-    context
-        .load_module(&StandInObject::new().kernel(add).build())?
-        .kernel("add")
+    context.load_module(&StandInObject::new().kernel(add).build())?.kernel("add")
 }
 
 fn some_error() -> Error {
@@ -49,9 +47,8 @@ fn a_selection_runs_one_arm_and_then_what_follows() {
         for (index, taken) in [(0, 0), (1, 1), (2, 2), (3, 2), (u32::MAX, 2)] {
             let (index, mut marks) = (stream.upload(&[index])?, stream.zeros::<u8>(4)?);
             stream.run_program(|program| {
-                program.select(&index, 3, |arm| {
-                    program.fill(&mut marks.slice_mut(arm..=arm)?, 1)
-                })?;
+                program
+                    .select(&index, 3, |arm| program.fill(&mut marks.slice_mut(arm..=arm)?, 1))?;
                 program.fill(&mut marks.slice_mut(3..)?, 1)
             })?;
             assert_eq!(
@@ -80,10 +77,7 @@ fn nested_loops_and_branches_run_as_often_as_the_data_says() {
                         add(&mut total, 1).and(add(inner, -1))
                     })?;
                     add(outer, -1)?;
-                    program.branch(
-                        &*outer,
-                        |more| if more { Ok(()) } else { add(&mut lasts, 1) },
-                    )
+                    program.branch(&*outer, |more| if more { Ok(()) } else { add(&mut lasts, 1) })
                 })
             })?;
             assert_eq!(stream.download(&total)?, [rounds * (rounds + 1) / 2]);
@@ -104,10 +98,7 @@ fn a_program_is_ordered_with_other_streams_on_both_sides() {
             Ok(copy)
         })?;
         after.zero(&mut source)?;
-        assert_eq!(
-            (after.download(&source)?, after.download(&copy)?),
-            (vec![0; 3], vec![1, 2, 3])
-        );
+        assert_eq!((after.download(&source)?, after.download(&copy)?), (vec![0; 3], vec![1, 2, 3]));
         Ok(())
     });
 }
@@ -119,9 +110,7 @@ fn a_buffer_made_on_a_path_not_taken_shows_no_old_data() {
         drop(stream.filled(64, 0xABu8)?);
         let mut escaped = None;
         stream.run_program(|program| {
-            program.when(&flag, || {
-                program.filled(64, 7u8).map(|buffer| escaped = Some(buffer))
-            })
+            program.when(&flag, || program.filled(64, 7u8).map(|buffer| escaped = Some(buffer)))
         })?;
         assert_eq!(stream.download(&escaped.unwrap())?, [0; 64]);
         Ok(())
@@ -134,9 +123,7 @@ fn a_built_program_decides_again_at_each_replay_and_keeps_its_buffers() {
         let (mut flag, mut result) = (stream.zeros::<u32>(1)?, stream.zeros::<i32>(1)?);
         let (no, yes) = (stream.upload(&[-1])?, stream.upload(&[1])?);
         let built = stream.build_program(|program| {
-            program.branch(&flag, |set| {
-                program.copy(if set { &yes } else { &no }, &mut result)
-            })
+            program.branch(&flag, |set| program.copy(if set { &yes } else { &no }, &mut result))
         });
         if !has(Function::aclmdlRIBuildBegin) {
             fails(built, ErrorKind::Unsupported);
@@ -161,17 +148,9 @@ fn an_endless_loop_is_reported_and_fails_the_work() {
     test(|_, stream, simulator| {
         let mut flag = stream.upload(&[1u32])?;
         let queued = stream.run_program(|program| program.repeat_while(&mut flag, |_| Ok(())));
-        fails(
-            queued.and_then(|()| stream.download(&flag)),
-            ErrorKind::DeviceFault,
-        );
-        let [finding] = &simulator.take_findings()[..] else {
-            panic!("expected one finding")
-        };
-        assert!(
-            finding.kind == Kind::Deadlock && finding.message.contains("endless"),
-            "{finding}"
-        );
+        fails(queued.and_then(|()| stream.download(&flag)), ErrorKind::DeviceFault);
+        let [finding] = &simulator.take_findings()[..] else { panic!("expected one finding") };
+        assert!(finding.kind == Kind::Deadlock && finding.message.contains("endless"), "{finding}");
         Ok(())
     });
 }
@@ -196,14 +175,8 @@ fn a_program_whose_recording_fails_runs_nothing_and_leaks_nothing() {
             stream.run_program(|program| program.when(&foreign, || Ok(()))),
             ErrorKind::WrongContext,
         );
-        fails(
-            stream.run_program(|program| program.download(&data)),
-            ErrorKind::Refused,
-        );
-        fails(
-            stream.run_program(|program| program.run_program(|_| Ok(()))),
-            ErrorKind::Refused,
-        );
+        fails(stream.run_program(|program| program.download(&data)), ErrorKind::Refused);
+        fails(stream.run_program(|program| program.run_program(|_| Ok(()))), ErrorKind::Refused);
         let swapped = stream.run_program(|program| {
             program.repeat_while(&mut flag, |flag| stream.zeros(1).map(|zero| *flag = zero))
         });

@@ -46,24 +46,14 @@ fn device_copies_work_at_any_offset() {
         let stream = context.create_stream()?;
         let data = pattern(5 << 20);
         let source = stream.upload(&data)?;
-        for (from, to, len) in [
-            (0, 0, 100),
-            (1, 0, 63),
-            (64, 3, 200),
-            (128, 64, 1),
-            (7, 9, (5 << 20) - 9),
-        ] {
+        for (from, to, len) in
+            [(0, 0, 100), (1, 0, 63), (64, 3, 200), (128, 64, 1), (7, 9, (5 << 20) - 9)]
+        {
             let mut target = stream.zeros::<u8>(data.len())?;
-            stream.copy(
-                &source.slice(from..from + len)?,
-                &mut target.slice_mut(to..to + len)?,
-            )?;
+            stream.copy(&source.slice(from..from + len)?, &mut target.slice_mut(to..to + len)?)?;
             let mut expected = vec![0; data.len()];
             expected[to..to + len].copy_from_slice(&data[from..from + len]);
-            assert!(
-                stream.download(&target)? == expected,
-                "{from} to {to}, {len} bytes"
-            );
+            assert!(stream.download(&target)? == expected, "{from} to {to}, {len} bytes");
         }
         Ok(())
     });
@@ -82,10 +72,7 @@ fn the_halves_of_a_buffer_are_independent() {
             stream.download(&buffer.slice(..2)?.cast::<u32>()?)?,
             [u32::from_ne_bytes([1, 0, 2, 0])]
         );
-        fails(
-            buffer.slice(1..3)?.cast::<u32>(),
-            ErrorKind::InvalidArgument,
-        );
+        fails(buffer.slice(1..3)?.cast::<u32>(), ErrorKind::InvalidArgument);
         fails(buffer.slice(..3)?.cast::<u32>(), ErrorKind::InvalidArgument);
         Ok(())
     });
@@ -116,18 +103,9 @@ fn every_policy_gives_zeroed_memory() {
     sim::test(|device| {
         let context = device.create_context()?;
         let stream = context.create_stream()?;
-        for policy in [
-            HugeFirst,
-            HugeOnly,
-            NormalOnly,
-            PeerHugeFirst,
-            PeerHugeOnly,
-            PeerNormalOnly,
-        ] {
-            assert_eq!(
-                stream.download(&stream.zeros_with::<u32>(3, policy)?)?,
-                [0; 3]
-            );
+        for policy in [HugeFirst, HugeOnly, NormalOnly, PeerHugeFirst, PeerHugeOnly, PeerNormalOnly]
+        {
+            assert_eq!(stream.download(&stream.zeros_with::<u32>(3, policy)?)?, [0; 3]);
         }
         let mut cached = stream.zeros_cached::<u8>(2, HugeFirst)?;
         stream.fill(&mut *cached, 3)?;
@@ -145,10 +123,7 @@ fn lengths_ranges_and_sizes_are_checked() {
         let stream = context.create_stream()?;
         let (short, mut long) = (stream.zeros::<u32>(2)?, stream.zeros(3)?);
         let error = fails(stream.copy(&short, &mut long), ErrorKind::InvalidArgument);
-        assert!(
-            error.to_string().contains("2 elements, and its target 3"),
-            "{error}"
-        );
+        assert!(error.to_string().contains("2 elements, and its target 3"), "{error}");
         fails(stream.copy(&long, &mut [0; 2]), ErrorKind::InvalidArgument);
         fails(long.slice(2..4), ErrorKind::InvalidArgument);
         fails(long.slice(..=usize::MAX), ErrorKind::InvalidArgument);
@@ -156,10 +131,7 @@ fn lengths_ranges_and_sizes_are_checked() {
         for len in [usize::MAX, usize::MAX / 8 + 2, usize::MAX / 8, 1 << 50] {
             fails(stream.zeros::<u64>(len), ErrorKind::OutOfMemory);
             fails(context.host_buffer::<u64>(len), ErrorKind::OutOfMemory);
-            fails(
-                stream.zeros_with::<u64>(len, AllocPolicy::HugeFirst),
-                ErrorKind::OutOfMemory,
-            );
+            fails(stream.zeros_with::<u64>(len, AllocPolicy::HugeFirst), ErrorKind::OutOfMemory);
         }
         assert_eq!(stream.download(&long)?, [0; 3]);
         Ok(())
@@ -195,10 +167,7 @@ fn a_source_may_change_as_soon_as_the_call_returns() {
         let (a, b) = (stream.upload(&slice)?, stream.duplicate(&pinned)?);
         slice.fill(0);
         pinned.write()?.fill(0);
-        assert_eq!(
-            (stream.download(&a)?, stream.download(&b)?),
-            (vec![1; 100], vec![2; 100])
-        );
+        assert_eq!((stream.download(&a)?, stream.download(&b)?), (vec![1; 100], vec![2; 100]));
         Ok(())
     });
 }
@@ -245,11 +214,8 @@ fn another_contexts_buffers_and_events_are_refused() {
     sim::test(|device| {
         let (ours, theirs) = (device.create_context()?, device.create_context()?);
         let (stream, foreign) = (ours.create_stream()?, theirs.create_stream()?);
-        let (mut own, mut other, mut host) = (
-            stream.zeros::<u8>(4)?,
-            foreign.zeros(4)?,
-            theirs.host_buffer(4)?,
-        );
+        let (mut own, mut other, mut host) =
+            (stream.zeros::<u8>(4)?, foreign.zeros(4)?, theirs.host_buffer(4)?);
         fails(stream.copy(&other, &mut own), ErrorKind::WrongContext);
         fails(stream.copy(&own, &mut other), ErrorKind::WrongContext);
         fails(stream.copy(&own, &mut host), ErrorKind::WrongContext);

@@ -28,9 +28,7 @@ fn a_task_failure_names_its_task_stream_thread_and_device() {
         })?;
         let _any = exception::on_exception(move |exception| _ = exceptions.send(exception))?;
         let (late, heard_late) = mpsc::channel();
-        drop(exception::on_task_failure(move |failure| {
-            _ = late.send(failure.device)
-        })?);
+        drop(exception::on_task_failure(move |failure| _ = late.send(failure.device))?);
 
         simulator.inject(Fault::Copy { nth: 1 }).unwrap();
         let _buffer = stream.upload(&[1, 2, 3])?;
@@ -45,16 +43,8 @@ fn a_task_failure_names_its_task_stream_thread_and_device() {
         );
         assert_ne!(failure.task, u32::MAX);
         fails(call_inside, ErrorKind::Refused);
-        assert!(
-            raised
-                .try_iter()
-                .any(|exception| exception == Exception::TaskFailure)
-        );
-        assert!(
-            fails(panicking.close(), ErrorKind::Panic)
-                .to_string()
-                .contains("on purpose")
-        );
+        assert!(raised.try_iter().any(|exception| exception == Exception::TaskFailure));
+        assert!(fails(panicking.close(), ErrorKind::Panic).to_string().contains("on purpose"));
         assert!(heard.try_recv().is_err() && heard_late.try_iter().all(|device| device != ordinal));
         listening.close()
     });
@@ -69,13 +59,7 @@ fn the_last_error_is_kept_per_thread_and_per_context() {
         let refused = context.with_current(|api| unsafe { api.aclrtSetDevice(-1) })??;
         assert_eq!(refused.0, 107001);
 
-        assert_eq!(
-            std::thread::spawn(platform::peek_last_error)
-                .join()
-                .unwrap()
-                .map(code)?,
-            None
-        );
+        assert_eq!(std::thread::spawn(platform::peek_last_error).join().unwrap().map(code)?, None);
         let seen = [
             platform::peek_last_error()?,
             platform::take_last_error()?,
@@ -114,11 +98,8 @@ fn a_snapshot_names_the_stream_that_is_stuck() {
 fn an_expired_wait_is_a_fault_and_lets_no_work_overtake() {
     sim::test_with(Lease::builder(), |devices, _| {
         let context = devices[0].create_context()?;
-        let (producer, watchdog, consumer) = (
-            context.create_stream()?,
-            context.create_stream()?,
-            context.create_stream()?,
-        );
+        let (producer, watchdog, consumer) =
+            (context.create_stream()?, context.create_stream()?, context.create_stream()?);
         let gate = Gate::close(&producer)?;
         let data = producer.filled(64, 7u8)?;
         let produced = producer.record()?;
@@ -126,10 +107,7 @@ fn an_expired_wait_is_a_fault_and_lets_no_work_overtake() {
         // If either wait for `data` expired, the sanitizer would see a race.
         consumer.wait_timeout(&produced, Duration::ZERO)?;
         let copy = consumer.duplicate(&data)?;
-        fails(
-            consumer.synchronize_timeout(Duration::from_millis(2500)),
-            ErrorKind::Timeout,
-        );
+        fails(consumer.synchronize_timeout(Duration::from_millis(2500)), ErrorKind::Timeout);
 
         fails(watchdog.synchronize(), ErrorKind::DeviceFault);
         drop(gate);
@@ -174,10 +152,8 @@ fn a_profile_holds_the_markers_between_its_start_and_its_stop() {
         let table = fs::read_to_string(directory.join("markers.csv")).unwrap();
         fs::remove_dir_all(directory.parent().unwrap()).unwrap();
         let ours = format!(",{},{},", devices[0].ordinal(), stream.id()?);
-        let markers: Vec<_> = table
-            .lines()
-            .filter_map(|line| Some(line.split_once(&ours)?.1))
-            .collect();
+        let markers: Vec<_> =
+            table.lines().filter_map(|line| Some(line.split_once(&ours)?.1)).collect();
         assert_eq!(markers, ["2", &u64::MAX.to_string()]);
         Ok(())
     });
@@ -209,11 +185,7 @@ fn a_marker_shows_on_the_timeline_with_no_profiler() {
     });
     // There is none where the test ran on a real CANN.
     if acl_rs::Backend::selected().is_ok_and(|backend| backend == acl_rs::Backend::Simulator) {
-        assert!(
-            fs::read_to_string(&path)
-                .unwrap()
-                .contains("\"marker 4711\"")
-        );
+        assert!(fs::read_to_string(&path).unwrap().contains("\"marker 4711\""));
         fs::remove_file(path).unwrap();
     }
 }

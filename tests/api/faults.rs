@@ -37,17 +37,13 @@ const OBSERVERS: [Observer; 7] = [
 
 #[test]
 fn a_fault_two_streams_upstream_reaches_every_observer() {
-    for (observe, drop_the_culprit) in OBSERVERS
-        .into_iter()
-        .flat_map(|observe| [(observe, false), (observe, true)])
+    for (observe, drop_the_culprit) in
+        OBSERVERS.into_iter().flat_map(|observe| [(observe, false), (observe, true)])
     {
         sim::test_with(Lease::builder(), |devices, simulator| {
             let context = devices[0].create_context()?;
-            let [first, second, third] = [
-                context.create_stream()?,
-                context.create_stream()?,
-                context.create_stream()?,
-            ];
+            let [first, second, third] =
+                [context.create_stream()?, context.create_stream()?, context.create_stream()?];
             simulator.inject(Fault::Copy { nth: 1 }).unwrap();
             let bad = first.upload(&[1, 2, 3])?;
             let derived = third.duplicate(&second.duplicate(&bad)?)?;
@@ -56,10 +52,7 @@ fn a_fault_two_streams_upstream_reaches_every_observer() {
             let error = fails(observe(&context, &third, &derived), ErrorKind::DeviceFault);
             assert_eq!(error.code(), Some(507013));
             // CANN would now report success.
-            assert_eq!(
-                fails(third.synchronize(), ErrorKind::DeviceFault).code(),
-                Some(507013)
-            );
+            assert_eq!(fails(third.synchronize(), ErrorKind::DeviceFault).code(), Some(507013));
             fails(third.zeros::<u8>(1), ErrorKind::DeviceFault);
 
             let fresh = devices[0].create_context()?;
@@ -74,11 +67,8 @@ fn a_fault_two_streams_upstream_reaches_every_observer() {
 fn a_fault_is_not_lost_among_many_hand_overs() {
     sim::test_with(Lease::builder(), |devices, simulator| {
         let context = devices[0].create_context()?;
-        let [first, second, third] = [
-            context.create_stream()?,
-            context.create_stream()?,
-            context.create_stream()?,
-        ];
+        let [first, second, third] =
+            [context.create_stream()?, context.create_stream()?, context.create_stream()?];
         simulator.inject(Fault::Copy { nth: 1 }).unwrap();
         let derived = second.duplicate(&first.upload(&[1u8])?)?;
         let mut other = third.zeros::<u8>(1)?;
@@ -132,13 +122,7 @@ fn handles_drop_quietly_while_unwinding_from_a_fault() {
             let (buffer, _event) = (stream.upload(&[1u8]).unwrap(), stream.record().unwrap());
             stream.download(&buffer).expect("the injected fault");
         }));
-        assert!(
-            unwound
-                .unwrap_err()
-                .downcast_ref::<String>()
-                .unwrap()
-                .contains("507013")
-        );
+        assert!(unwound.unwrap_err().downcast_ref::<String>().unwrap().contains("507013"));
         Ok(())
     });
 }
@@ -155,12 +139,7 @@ fn the_stream_limit_is_one_kind_of_error_with_the_count() {
             }
         };
         assert_eq!(error.kind(), ErrorKind::Exhausted);
-        assert!(
-            error
-                .to_string()
-                .contains(&format!("has {} streams", streams.len())),
-            "{error}"
-        );
+        assert!(error.to_string().contains(&format!("has {} streams", streams.len())), "{error}");
         streams.pop();
         context.create_stream().map(drop)
     });
@@ -174,20 +153,10 @@ fn a_context_that_cannot_be_proved_idle_is_leaked_not_freed() {
     let stream = context.create_stream().unwrap();
     let gate = crate::support::Gate::close(&stream).unwrap();
     let buffer = stream.upload(&[1u8]).unwrap();
-    fails(
-        stream.synchronize_timeout(Duration::from_millis(5)),
-        ErrorKind::Timeout,
-    );
+    fails(stream.synchronize_timeout(Duration::from_millis(5)), ErrorKind::Timeout);
     drop((buffer, stream));
-    assert!(
-        fails(context.close(), ErrorKind::Timeout)
-            .to_string()
-            .contains("leaked")
-    );
+    assert!(fails(context.close(), ErrorKind::Timeout).to_string().contains("leaked"));
     drop(gate);
-    assert_eq!(
-        lease.calls(Function::aclrtFree) + lease.calls(Function::aclrtFreeHost),
-        0
-    );
+    assert_eq!(lease.calls(Function::aclrtFree) + lease.calls(Function::aclrtFreeHost), 0);
     assert!(lease.findings().is_empty());
 }

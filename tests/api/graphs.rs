@@ -34,11 +34,7 @@ fn replays_are_ordered_with_other_streams() {
         })?;
         assert_eq!(other.download(&output)?, [0; 33]);
         for round in 1..5 {
-            let (a, b) = if round % 2 == 0 {
-                (stream, &other)
-            } else {
-                (&other, stream)
-            };
+            let (a, b) = if round % 2 == 0 { (stream, &other) } else { (&other, stream) };
             a.fill(&mut input, round)?;
             b.replay(&graph)?;
             a.zero(&mut input)?;
@@ -53,10 +49,8 @@ fn replays_are_ordered_with_other_streams() {
 #[test]
 fn a_graph_never_replays_onto_freed_memory() {
     test(|context, stream| {
-        let (source, mut target) = (
-            stream.filled(64, 5u8)?,
-            stream.zeros_with(64, Default::default())?,
-        );
+        let (source, mut target) =
+            (stream.filled(64, 5u8)?, stream.zeros_with(64, Default::default())?);
         let (graph, ()) = stream.capture(|recording| recording.copy(&source, &mut target))?;
         drop((source, target));
         context.trim()?;
@@ -92,11 +86,8 @@ fn replays_and_copies_on_different_threads_do_not_race() {
 #[test]
 fn what_involves_the_host_is_refused_while_recording() {
     test(|context, stream| {
-        let (mut buffer, mut host, event) = (
-            stream.zeros::<u8>(1)?,
-            context.host_buffer(1)?,
-            stream.record()?,
-        );
+        let (mut buffer, mut host, event) =
+            (stream.zeros::<u8>(1)?, context.host_buffer(1)?, stream.record()?);
         let abandoned = stream.capture(|recording| {
             let results = [
                 recording.synchronize(),
@@ -111,10 +102,8 @@ fn what_involves_the_host_is_refused_while_recording() {
             recording.fill(&mut buffer, 9)?;
             // The stream that it began on goes on working.
             context.synchronize()?;
-            let errors: Vec<Error> = results
-                .into_iter()
-                .map(|result| fails(result, ErrorKind::Refused))
-                .collect();
+            let errors: Vec<Error> =
+                results.into_iter().map(|result| fails(result, ErrorKind::Refused)).collect();
             Err::<(), _>(errors[0].clone())
         });
         fails(abandoned, ErrorKind::Refused);

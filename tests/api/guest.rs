@@ -87,16 +87,9 @@ fn another_librarys_context_is_current_again_after_every_call() {
 fn raw_handles_come_in_and_are_left_alive() {
     sim::test_with(Lease::builder(), |devices, _| {
         let (mut raw_context, mut raw_stream, mut memory) = (null_mut(), null_mut(), null_mut());
-        theirs!(aclrtCreateContext(
-            &mut raw_context,
-            devices[0].ordinal().cast_signed()
-        ));
+        theirs!(aclrtCreateContext(&mut raw_context, devices[0].ordinal().cast_signed()));
         theirs!(aclrtCreateStream(&mut raw_stream));
-        theirs!(aclrtMalloc(
-            &mut memory,
-            4,
-            aclrtMemMallocPolicy::ACL_MEM_MALLOC_HUGE_FIRST
-        ));
+        theirs!(aclrtMalloc(&mut memory, 4, aclrtMemMallocPolicy::ACL_MEM_MALLOC_HUGE_FIRST));
         theirs!(aclrtMemset(memory, 4, 6, 4));
         {
             // SAFETY: each handle is alive until after this block, and nobody else uses it meanwhile.
@@ -105,10 +98,7 @@ fn raw_handles_come_in_and_are_left_alive() {
             let stream = unsafe { Stream::from_raw(&context, raw_stream) }?;
             // SAFETY: as above.
             let buffer = unsafe { DeviceBuffer::<u8>::from_raw(&context, memory.cast(), 4) }?;
-            assert_eq!(
-                (stream.as_raw(), buffer.as_raw()),
-                (raw_stream, memory.cast())
-            );
+            assert_eq!((stream.as_raw(), buffer.as_raw()), (raw_stream, memory.cast()));
             assert_eq!(stream.download(&buffer)?, [6; 4]);
         }
         theirs!(aclrtFree(memory));
@@ -140,16 +130,8 @@ fn a_bad_ordinal_says_how_many_devices_there_are() -> Result<()> {
     for ordinal in [count, u32::MAX] {
         let error = fails(Device::open(ordinal), ErrorKind::NoDevice);
         assert_eq!(error.code(), Some(107001));
-        assert!(
-            error
-                .to_string()
-                .contains(&format!("device {ordinal} of {count}")),
-            "{error}"
-        );
-        assert!(
-            error.to_string().contains("ACL_ERROR_RT_INVALID_DEVICEID"),
-            "{error}"
-        );
+        assert!(error.to_string().contains(&format!("device {ordinal} of {count}")), "{error}");
+        assert!(error.to_string().contains("ACL_ERROR_RT_INVALID_DEVICEID"), "{error}");
     }
     assert!(std::ptr::eq(Context::shared(0)?, Context::shared(0)?));
     Ok(())

@@ -39,24 +39,15 @@ fn properties_are_the_chips() {
             ),
             cores
         );
-        assert_eq!(
-            properties.l2_cache,
-            has(Function::aclrtGetDeviceInfo).then_some(l2_mib << 20)
-        );
+        assert_eq!(properties.l2_cache, has(Function::aclrtGetDeviceInfo).then_some(l2_mib << 20));
         assert_eq!((properties.memory, properties.schedulers), (1 << 30, 1));
 
         assert!(
             device.supports(Capability::ZeroCopy)?
                 && !device.supports(Capability::UnlimitedGraphDepth)?
         );
-        assert_eq!(
-            device.supports(Capability::LimitedSchedulerMemory)?,
-            is_310p()
-        );
-        assert_eq!(
-            device.scheduler_memory(64)? == SchedulerMemory::Dedicated,
-            is_310p()
-        );
+        assert_eq!(device.supports(Capability::LimitedSchedulerMemory)?, is_310p());
+        assert_eq!(device.scheduler_memory(64)? == SchedulerMemory::Dedicated, is_310p());
         assert_eq!(device.physical_id()?.ordinal()?, device.ordinal());
         fails(PhysicalId(63).ordinal(), ErrorKind::NoDevice);
         Ok(())
@@ -66,10 +57,7 @@ fn properties_are_the_chips() {
 #[test]
 fn the_platform_describes_itself() -> acl_rs::Result<()> {
     assert_eq!(Device::ordinals()?, Vec::from_iter(0..Device::count()?));
-    assert_eq!(
-        (platform::run_mode()?, platform::version()?.major),
-        (RunMode::Host, 1)
-    );
+    assert_eq!((platform::run_mode()?, platform::version()?.major), (RunMode::Host, 1));
     assert_eq!(platform::driver_process_id()?, std::process::id());
     let priorities = platform::stream_priorities()?;
     assert_eq!(
@@ -77,10 +65,7 @@ fn the_platform_describes_itself() -> acl_rs::Result<()> {
         (8, Priority::HIGHEST, Priority::LOWEST)
     );
     let expected = (!has(Function::rtSetPollingMode)).then_some(ErrorKind::Unsupported);
-    assert_eq!(
-        platform::use_polling().err().map(|error| error.kind()),
-        expected
-    );
+    assert_eq!(platform::use_polling().err().map(|error| error.kind()), expected);
     let timeout = Device::open(0)?.set_low_power_timeout(std::time::Duration::from_secs(1));
     assert_eq!(timeout.err().map(|error| error.kind()), expected);
     Ok(())
@@ -94,21 +79,14 @@ fn peer_access_goes_one_way_and_needs_a_link() {
         assert_eq!(a.topology(b)? == Topology::HostBridge, is_310p());
         a.enable_peer_access(b)?;
         assert_eq!(
-            [
-                a.has_peer_access(b)?,
-                b.has_peer_access(a)?,
-                a.has_peer_access(c)?
-            ],
+            [a.has_peer_access(b)?, b.has_peer_access(a)?, a.has_peer_access(c)?],
             [true, false, false]
         );
         a.disable_peer_access(b)?;
         assert!(!a.has_peer_access(b)?);
 
         simulator
-            .inject(Fault::PeerLink {
-                from: a.ordinal() as i32,
-                to: c.ordinal() as i32,
-            })
+            .inject(Fault::PeerLink { from: a.ordinal() as i32, to: c.ordinal() as i32 })
             .unwrap();
         assert!(!a.can_access_peer(c)?);
         fails(a.enable_peer_access(c), ErrorKind::Unsupported);
@@ -133,24 +111,15 @@ fn a_stream_keeps_the_overflow_mode_that_it_was_created_with() {
         assert_eq!(OverflowMode::of_process()?, OverflowMode::Saturate);
 
         let saturated = (OverflowMode::Saturate, f16::MAX);
-        let default = if is_310p() {
-            saturated
-        } else {
-            (OverflowMode::Infinity, f16::INFINITY)
-        };
+        let default = if is_310p() { saturated } else { (OverflowMode::Infinity, f16::INFINITY) };
         for (stream, expected) in [(&earlier, default), (&later, saturated)] {
             let mut out = stream.zeros::<f16>(1)?;
             // SAFETY: the kernel writes one element.
             unsafe { stream.launch(&kernel, 1, (&mut out,)) }?;
-            assert_eq!(
-                (stream.overflow_mode()?, stream.download(&out)?[0]),
-                expected
-            );
+            assert_eq!((stream.overflow_mode()?, stream.download(&out)?[0]), expected);
         }
-        let refused = device
-            .set_overflow_mode(OverflowMode::Infinity)
-            .err()
-            .map(|error| error.kind());
+        let refused =
+            device.set_overflow_mode(OverflowMode::Infinity).err().map(|error| error.kind());
         assert_eq!(refused, is_310p().then_some(ErrorKind::Unsupported));
         Ok(())
     });
@@ -175,9 +144,7 @@ fn compute_groups_share_out_the_310ps_cores() {
         );
         device.select_group(groups[1].id)?;
         assert!(
-            device
-                .stream_snapshot()?
-                .contains(&format!("device {} (group 1", device.ordinal()))
+            device.stream_snapshot()?.contains(&format!("device {} (group 1", device.ordinal()))
         );
         assert_eq!(device.select_group(3).unwrap_err().code(), Some(107014));
         fails(device.select_group(u32::MAX), ErrorKind::InvalidArgument);
@@ -200,16 +167,11 @@ fn a_context_keeps_its_die_on_any_thread_and_leaves_the_threads_alone() {
         let device = opened?;
         assert_eq!(device.die_mode()?, Some(OpenMode::MultiDie));
         assert_eq!(
-            Device::open_with(device.ordinal(), OpenMode::SingleDie)
-                .unwrap_err()
-                .code(),
+            Device::open_with(device.ordinal(), OpenMode::SingleDie).unwrap_err().code(),
             Some(507038)
         );
         assert_eq!(
-            device
-                .create_context_with(ContextOptions::default().die(2))
-                .unwrap_err()
-                .code(),
+            device.create_context_with(ContextOptions::default().die(2)).unwrap_err().code(),
             Some(507040)
         );
 
@@ -219,10 +181,7 @@ fn a_context_keeps_its_die_on_any_thread_and_leaves_the_threads_alone() {
         );
         let dies = || [second.die(), plain.die(), second.die(), second.die()].map(Result::unwrap);
         assert_eq!(dies(), [1, 0, 1, 1]);
-        assert_eq!(
-            thread::scope(|scope| scope.spawn(dies).join().unwrap()),
-            [1, 0, 1, 1]
-        );
+        assert_eq!(thread::scope(|scope| scope.spawn(dies).join().unwrap()), [1, 0, 1, 1]);
         let stream = second.create_stream()?;
         assert_eq!(stream.download(&stream.upload(&[4])?)?, [4]);
         Ok(())
@@ -249,16 +208,10 @@ fn the_scheduler_is_chosen_for_each_call_of_its_context_alone() {
 #[test]
 fn opening_without_the_daemon_is_undone_in_balance() {
     sim::test_with(Lease::builder(), |devices, simulator| {
-        drop(Device::open_with(
-            devices[0].ordinal(),
-            OpenMode::WithoutDaemon,
-        )?);
+        drop(Device::open_with(devices[0].ordinal(), OpenMode::WithoutDaemon)?);
         assert_eq!(
-            [
-                Function::rtSetDeviceWithoutTsd,
-                Function::rtDeviceResetWithoutTsd
-            ]
-            .map(|call| simulator.calls(call)),
+            [Function::rtSetDeviceWithoutTsd, Function::rtDeviceResetWithoutTsd]
+                .map(|call| simulator.calls(call)),
             [1, 1]
         );
         devices[0].create_context()?.close()

@@ -20,9 +20,7 @@ use crate::support::{Gate, fails, has};
 fn with_aliases(body: impl FnOnce(&Context<'_>, [Global<'_, u8>; 2]) -> Result<()>) {
     simulated(|context, _| {
         let bytes: Vec<u8> = (0..=255).collect();
-        let object = StandInObject::new()
-            .kernel(StandInKernel::new("k"))
-            .global("bytes", &bytes);
+        let object = StandInObject::new().kernel(StandInKernel::new("k")).global("bytes", &bytes);
         let global = context.load_module(&object.build())?.global("bytes");
         if !has(Function::rtBinaryGetGlobal) {
             fails(global, ErrorKind::Unsupported);
@@ -36,10 +34,8 @@ fn with_aliases(body: impl FnOnce(&Context<'_>, [Global<'_, u8>; 2]) -> Result<(
 fn a_variable_is_not_copied_over_itself_through_two_handles() {
     with_aliases(|context, [source, mut target]| {
         let (stream, mut target) = (context.create_stream()?, target.view_mut());
-        let overlapping = stream.copy(
-            &source.view().slice(..128)?,
-            &mut target.slice_mut(64..192)?,
-        );
+        let overlapping =
+            stream.copy(&source.view().slice(..128)?, &mut target.slice_mut(64..192)?);
         fails(overlapping, ErrorKind::InvalidArgument);
         stream.copy(&source.view().slice(..64)?, &mut target.slice_mut(64..128)?)?;
         assert_eq!(stream.download(&source.view().slice(127..129)?)?, [63, 128]);
@@ -56,9 +52,7 @@ fn threads_that_write_one_variable_take_turns() {
         };
         thread::scope(|scope| {
             let threads = aliases.map(|alias| scope.spawn(|| write(alias)));
-            threads
-                .into_iter()
-                .try_for_each(|thread| thread.join().unwrap())
+            threads.into_iter().try_for_each(|thread| thread.join().unwrap())
         })
     });
 }
@@ -98,9 +92,7 @@ fn an_event_does_not_hide_an_expired_wait() {
         let (worker, watchdog) = (context.create_stream()?, context.create_stream()?);
         let _gate = Gate::close(&worker)?;
         watchdog.wait_timeout(&worker.record()?, Duration::ZERO)?;
-        let waited = watchdog
-            .record()?
-            .synchronize_timeout(Duration::from_secs(20));
+        let waited = watchdog.record()?.synchronize_timeout(Duration::from_secs(20));
         fails(waited, ErrorKind::DeviceFault);
         Ok(())
     });
@@ -135,10 +127,7 @@ fn a_timeout_holds_while_another_thread_is_stuck_on_the_full_stream() {
             {
                 thread::sleep(Duration::from_millis(200));
             }
-            fails(
-                stream.synchronize_timeout(Duration::from_millis(10)),
-                ErrorKind::Timeout,
-            );
+            fails(stream.synchronize_timeout(Duration::from_millis(10)), ErrorKind::Timeout);
             drop(gate);
             flood.join().unwrap()
         })?;
@@ -149,9 +138,7 @@ fn a_timeout_holds_while_another_thread_is_stuck_on_the_full_stream() {
 #[test]
 fn a_run_that_was_queued_in_part_fails_the_context() {
     simulated(|context, simulator| {
-        let file = StandInModel::new("part")
-            .input::<f32>("x", &[1])
-            .output::<f32>("y", &[1]);
+        let file = StandInModel::new("part").input::<f32>("x", &[1]).output::<f32>("y", &[1]);
         let (model, stream) = (context.load_model(&file.build())?, context.create_stream()?);
         let (x, mut y) = (stream.zeros::<f32>(1)?, stream.zeros::<f32>(1)?);
         let fault = Fault::Call {
@@ -160,10 +147,7 @@ fn a_run_that_was_queued_in_part_fails_the_context() {
             code: sys::ACL_ERROR_RT_INTERNAL_ERROR,
         };
         simulator.inject(fault).unwrap();
-        fails(
-            stream.execute(&model, &[&x], &mut [&mut y]),
-            ErrorKind::Other,
-        );
+        fails(stream.execute(&model, &[&x], &mut [&mut y]), ErrorKind::Other);
         fails(stream.download(&y), ErrorKind::Other);
         Ok(())
     });
@@ -179,10 +163,7 @@ fn a_failed_context_gives_up_the_memory_of_dropped_buffers() {
         let pooled = stream.zeros::<u8>(LARGE)?;
         let dedicated = stream.zeros_with::<u8>(LARGE, Default::default())?;
         simulator.inject(Fault::Copy { nth: 1 }).unwrap();
-        fails(
-            stream.download(&stream.upload(&[1u8])?),
-            ErrorKind::DeviceFault,
-        );
+        fails(stream.download(&stream.upload(&[1u8])?), ErrorKind::DeviceFault);
         drop((pooled, dedicated));
 
         let fresh = devices[0].create_context()?;
@@ -206,11 +187,7 @@ fn a_waker_that_panics_does_not_strand_other_tasks() {
         let waker = Waker::from(Arc::new(Panicking(sender)));
         for _ in 0..2 {
             let future = pin!((&stream).into_future());
-            assert!(
-                future
-                    .poll(&mut task::Context::from_waker(&waker))
-                    .is_pending()
-            );
+            assert!(future.poll(&mut task::Context::from_waker(&waker)).is_pending());
             assert_eq!(woken.recv_timeout(Duration::from_secs(20)), Ok(()));
         }
         Ok(())

@@ -20,9 +20,7 @@ const _: fn() = || {
 
 pub fn saxpy(launch: &Launch, x: Ptr<f32>, y: Ptr<f32>, alpha: f32, n: u32) -> Outcome {
     let (x, mut y) = (launch.read(x, n)?, launch.update(y, n)?);
-    y.iter_mut()
-        .zip(x.iter())
-        .for_each(|(y, x)| *y += alpha * x);
+    y.iter_mut().zip(x.iter()).for_each(|(y, x)| *y += alpha * x);
     Ok(())
 }
 
@@ -47,19 +45,14 @@ pub fn simulated(body: impl FnOnce(&Context<'_>, &sim::Simulator) -> Result<()>)
 }
 
 pub fn is_310p() -> bool {
-    acl_rs::platform::soc_name()
-        .unwrap()
-        .starts_with("Ascend310P")
+    acl_rs::platform::soc_name().unwrap().starts_with("Ascend310P")
 }
 
 #[test]
 fn a_launch_is_ordered_with_other_streams_by_its_arguments() {
     simulated(|context, _| {
-        let (kernel, one, two) = (
-            load(context, k().twin(saxpy))?,
-            context.create_stream()?,
-            context.create_stream()?,
-        );
+        let (kernel, one, two) =
+            (load(context, k().twin(saxpy))?, context.create_stream()?, context.create_stream()?);
         let (mut x, mut y) = (one.upload(&[1.0f32, 2.0, 3.0])?, one.zeros::<f32>(3)?);
         // SAFETY: the twin's signature, on three elements.
         unsafe { two.launch(&kernel, 1, (&x, &mut y, 2.0f32, 3u32)) }?;
@@ -75,10 +68,8 @@ fn a_launch_is_ordered_with_other_streams_by_its_arguments() {
 fn views_shared_buffers_and_empty_buffers_are_arguments() {
     simulated(|context, _| {
         let (kernel, stream) = (load(context, k().twin(saxpy))?, context.create_stream()?);
-        let (x, mut y) = (
-            Arc::new(stream.upload(&[1.0f32, 2.0])?),
-            stream.upload(&[1.0f32, 1.0, 5.0, 5.0])?,
-        );
+        let (x, mut y) =
+            (Arc::new(stream.upload(&[1.0f32, 2.0])?), stream.upload(&[1.0f32, 1.0, 5.0, 5.0])?);
         let (mut front, back) = y.split_at_mut(2)?;
         // SAFETY: the twin's signature, within each view.
         unsafe {
@@ -87,12 +78,7 @@ fn views_shared_buffers_and_empty_buffers_are_arguments() {
             stream.launch(
                 &kernel,
                 1,
-                (
-                    &stream.zeros::<f32>(0)?,
-                    &mut stream.zeros::<f32>(0)?,
-                    1.0f32,
-                    0u32,
-                ),
+                (&stream.zeros::<f32>(0)?, &mut stream.zeros::<f32>(0)?, 1.0f32, 0u32),
             )?;
         }
         assert_eq!(stream.download(&y)?, [2.0, 3.0, 25.0, 35.0]);
@@ -114,26 +100,18 @@ unsafe impl Pod for Tiling {}
 /// The offsets are those of the C struct that CANN's launch stubs declare.
 #[test]
 fn arguments_are_packed_as_canns_stubs_pack_them() {
-    const TILING: Tiling = Tiling {
-        rows: 9,
-        strides: [3; 100],
-    };
+    const TILING: Tiling = Tiling { rows: 9, strides: [3; 100] };
     let twin = |launch: &Launch, a: u8, b: u16, c: u32, d: u64, tiling: Tiling, e: f16| {
         assert_eq!(
             (a, b, c, d, tiling, e, launch.blocks()),
             (1, 2, 3, 4, TILING, f16::ONE, 65_535)
         );
         let block = launch.arguments();
-        assert_eq!(
-            block[..28],
-            [1u32, 2, 3, 0, 4, 0, 9].map(u32::to_le_bytes).concat()
-        );
+        assert_eq!(block[..28], [1u32, 2, 3, 0, 4, 0, 9].map(u32::to_le_bytes).concat());
         assert_eq!(block[228..232], [0x00, 0x3C, 0, 0]);
         assert_eq!(block.len(), 240);
-        launch.write(
-            Ptr::<u64>::new(acl_rs::bytemuck::pod_read_unaligned(&block[232..])),
-            1,
-        )?[0] = 0;
+        launch.write(Ptr::<u64>::new(acl_rs::bytemuck::pod_read_unaligned(&block[232..])), 1)?[0] =
+            0;
         Ok(())
     };
     simulated(|context, _| {
@@ -143,10 +121,9 @@ fn arguments_are_packed_as_canns_stubs_pack_them() {
             .into_iter()
             .filter(|&core| core != CoreType::Mix || !is_310p())
         {
-            for kernel in [
-                k().core(core).twin(twin),
-                k().core(core).twin(twin).without_parameter_records(),
-            ] {
+            for kernel in
+                [k().core(core).twin(twin), k().core(core).twin(twin).without_parameter_records()]
+            {
                 // SAFETY: the twin's signature.
                 unsafe {
                     stream.launch(
@@ -167,15 +144,7 @@ fn recorded_offsets_win_over_the_packing_rule() {
         acl_rs::bytemuck::cast([0, ordinal, offset, 4, 0, 0, 0, 0, 0])
     };
     let twin = |launch: &Launch, first: u32, second: u32| {
-        assert_eq!(
-            (
-                first,
-                second,
-                launch.arguments()[1000],
-                launch.arguments()[8]
-            ),
-            (7, 8, 7, 8)
-        );
+        assert_eq!((first, second, launch.arguments()[1000], launch.arguments()[8]), (7, 8, 7, 8));
         Ok(())
     };
     let kernel = k()
@@ -201,11 +170,7 @@ fn a_kernel_without_parameters_launches() {
         );
         // SAFETY: the twin's signature.
         unsafe { stream.launch(&kernel, 1, ()) }?;
-        assert!(
-            fails(stream.synchronize(), ErrorKind::DeviceFault)
-                .to_string()
-                .contains("it ran")
-        );
+        assert!(fails(stream.synchronize(), ErrorKind::DeviceFault).to_string().contains("it ran"));
         Ok(())
     });
 }
@@ -218,39 +183,23 @@ fn wrong_launches_are_refused_and_queue_nothing() {
         let (x, mut y) = (stream.upload(&[1.0f32])?, stream.zeros::<f32>(1)?);
         let refused = |result: Result<()>, text: &str| {
             let error = fails(result, ErrorKind::InvalidArgument).to_string();
-            assert!(
-                error.contains("kernel `k`") && error.contains(text),
-                "{error}"
-            );
+            assert!(error.contains("kernel `k`") && error.contains(text), "{error}");
         };
         // SAFETY: none of these runs.
         unsafe {
-            refused(
-                stream.launch(&kernel, 0, (&x, &mut y, 1.0f32, 1u32)),
-                "blocks, not 0",
-            );
+            refused(stream.launch(&kernel, 0, (&x, &mut y, 1.0f32, 1u32)), "blocks, not 0");
             refused(
                 stream.launch(&kernel, 65_536, (&x, &mut y, 1.0f32, 1u32)),
                 "blocks, not 65536",
             );
-            refused(
-                stream.launch(&kernel, 1, (&x, &mut y, 1.0f32)),
-                "takes 4 arguments, not 3",
-            );
+            refused(stream.launch(&kernel, 1, (&x, &mut y, 1.0f32)), "takes 4 arguments, not 3");
             refused(
                 stream.launch(&kernel, 1, (&x, &mut y, 1.0, 1u32)),
                 "argument 2 must have 4 bytes, not 8",
             );
-            refused(
-                stream.launch(&load(&context, k())?, 1, ([0u64; 8193],)),
-                "past the limit",
-            );
+            refused(stream.launch(&load(&context, k())?, 1, ([0u64; 8193],)), "past the limit");
             fails(
-                stream.launch(
-                    &load(&other, k().twin(saxpy))?,
-                    1,
-                    (&x, &mut y, 1.0f32, 1u32),
-                ),
+                stream.launch(&load(&other, k().twin(saxpy))?, 1, (&x, &mut y, 1.0f32, 1u32)),
                 ErrorKind::WrongContext,
             );
             let foreign = other.create_stream()?.zeros::<f32>(1)?;
@@ -282,10 +231,7 @@ fn a_module_stays_loaded_until_its_launches_have_run() {
             assert_eq!(simulator.calls(Function::aclrtBinaryUnLoad), 0);
             assert_eq!(stream.download(&y)?, [5050.0]);
             context.synchronize()?;
-            assert_eq!(
-                simulator.calls(Function::aclrtBinaryUnLoad),
-                u64::from(!forget)
-            );
+            assert_eq!(simulator.calls(Function::aclrtBinaryUnLoad), u64::from(!forget));
             Ok(())
         });
     }
@@ -301,14 +247,7 @@ fn a_launch_is_one_call_and_one_context_query() {
         unsafe { stream.launch(&kernel, 1, (&x, &mut y, 1.0f32, 1u32)) }?;
         if has(Function::aclrtLaunchKernelWithHostArgs) {
             assert_eq!(simulator.calls(Function::aclrtLaunchKernelWithHostArgs), 1);
-            assert_eq!(
-                simulator
-                    .call_counts()
-                    .into_iter()
-                    .map(|(_, count)| count)
-                    .sum::<u64>(),
-                2
-            );
+            assert_eq!(simulator.call_counts().into_iter().map(|(_, count)| count).sum::<u64>(), 2);
         } else {
             assert_eq!(simulator.calls(Function::aclrtLaunchKernel), 1);
         }
@@ -323,10 +262,8 @@ fn an_overrun_faults_at_the_next_wait_and_names_the_kernel() {
         let run = || {
             let device = Device::open(lease.ordinals()[0].cast_unsigned())?;
             let context = device.create_context()?;
-            let (kernel, stream) = (
-                load(&context, k().core(core).twin(saxpy))?,
-                context.create_stream()?,
-            );
+            let (kernel, stream) =
+                (load(&context, k().core(core).twin(saxpy))?, context.create_stream()?);
             let (x, mut y) = (stream.zeros::<f32>(11)?, stream.zeros::<f32>(10)?);
             // SAFETY: the twin cannot really write out of bounds.
             unsafe { stream.launch(&kernel, 1, (&x, &mut y, 1.0f32, 11u32)) }.unwrap();
@@ -334,9 +271,7 @@ fn an_overrun_faults_at_the_next_wait_and_names_the_kernel() {
         };
         let error = fails(run(), ErrorKind::DeviceFault);
         assert_eq!(error.code(), Some(code));
-        let [finding] = &lease.findings()[..] else {
-            panic!("{:?}", lease.findings())
-        };
+        let [finding] = &lease.findings()[..] else { panic!("{:?}", lease.findings()) };
         assert_eq!(finding.kind, Kind::Overrun);
         for text in [error.to_string(), finding.to_string()] {
             assert!(
@@ -353,18 +288,14 @@ fn an_overrun_faults_at_the_next_wait_and_names_the_kernel() {
 fn a_twin_that_panics_or_aliases_is_a_fault() {
     let panics = k().twin(|_: &Launch, _: Ptr<u8>| -> Outcome { panic!("tile 3 is wrong") });
     let aliases = k().twin(|launch: &Launch, data: Ptr<u8>| {
-        launch
-            .read(data, 4)
-            .and_then(|_first| launch.write(data.offset(3), 1).map(drop))
+        launch.read(data, 4).and_then(|_first| launch.write(data.offset(3), 1).map(drop))
     });
     let misaligns = k().twin(|launch: &Launch, data: Ptr<u8>| {
         launch.read(data.offset(1).cast::<u32>(), 1).map(drop)
     });
-    for (kernel, text) in [
-        (panics, "tile 3 is wrong"),
-        (aliases, "two slices"),
-        (misaligns, "not aligned for u32"),
-    ] {
+    for (kernel, text) in
+        [(panics, "tile 3 is wrong"), (aliases, "two slices"), (misaligns, "not aligned for u32")]
+    {
         simulated(|context, _| {
             let stream = context.create_stream()?;
             // SAFETY: the twin's signature.
@@ -425,20 +356,15 @@ fn a_compiled_object_runs_the_twin_of_its_own_test_or_none() {
             let compiled = &compiled;
             scope.spawn(move || {
                 simulated(|context, simulator| {
-                    let (kernel, stream) = (
-                        context.load_module(compiled)?.kernel("k")?,
-                        context.create_stream()?,
-                    );
+                    let (kernel, stream) =
+                        (context.load_module(compiled)?.kernel("k")?, context.create_stream()?);
                     let mut out = stream.zeros::<u32>(1)?;
                     // SAFETY: the twin's signature.
                     let error = fails(
                         unsafe { stream.launch(&kernel, 1, (&mut out,)) },
                         ErrorKind::Unsupported,
                     );
-                    assert!(
-                        error.to_string().contains("kernel `k` has no twin"),
-                        "{error}"
-                    );
+                    assert!(error.to_string().contains("kernel `k` has no twin"), "{error}");
 
                     simulator.register_twin("k", move |launch: &Launch, out: Ptr<u32>| {
                         launch.write(out, 1).map(|mut out| out[0] = answer)

@@ -25,10 +25,7 @@ fn bad_files_are_refused_before_cann_sees_them() {
         let path = directory.path().join("kernel.o");
         let refused = |path: &std::path::Path, text: &str| {
             let error = fails(context.load_module_file(path), ErrorKind::InvalidFile).to_string();
-            assert!(
-                error.contains(text) && error.contains(path.to_str().unwrap()),
-                "{error}"
-            );
+            assert!(error.contains(text) && error.contains(path.to_str().unwrap()), "{error}");
         };
         refused(&path, "No such file");
         refused(directory.path(), "directory");
@@ -42,14 +39,8 @@ fn bad_files_are_refused_before_cann_sees_them() {
             0
         );
         std::fs::write(&path, good).unwrap();
-        let error = fails(
-            context.load_module_file(&path)?.kernel("K"),
-            ErrorKind::InvalidArgument,
-        );
-        assert!(
-            error.to_string().contains(r#"no kernel `K`; it has ["k"]"#),
-            "{error}"
-        );
+        let error = fails(context.load_module_file(&path)?.kernel("K"), ErrorKind::InvalidArgument);
+        assert!(error.to_string().contains(r#"no kernel `K`; it has ["k"]"#), "{error}");
         Ok(())
     });
 }
@@ -59,35 +50,20 @@ fn kernels_describe_themselves_on_every_release() {
     let simt = StandInKernel::new("gather_20")
         .record(12, 3u32.to_le_bytes())
         .record(7, 1000u32.to_le_bytes());
-    let mix = StandInKernel::new("fused_10")
-        .core(CoreType::Mix)
-        .code_bytes(200);
-    let object = StandInObject::new()
-        .kernel(k().twin(saxpy))
-        .kernel(simt)
-        .kernel(mix)
-        .build();
+    let mix = StandInKernel::new("fused_10").core(CoreType::Mix).code_bytes(200);
+    let object = StandInObject::new().kernel(k().twin(saxpy)).kernel(simt).kernel(mix).build();
     simulated(|context, _| {
         let module = context.load_module(&object)?;
         assert!(module.kernel_names().eq(["k", "gather_20", "fused_10"]));
-        let (plain, simt, mix) = (
-            module.kernel("k")?,
-            module.kernel_by_entry(20)?,
-            module.kernel_by_entry(10)?,
-        );
+        let (plain, simt, mix) =
+            (module.kernel("k")?, module.kernel_by_entry(20)?, module.kernel_by_entry(10)?);
         assert_eq!(
             plain.parameters().unwrap(),
             [(0, 8), (8, 8), (16, 4), (20, 4)].map(|(offset, size)| Parameter { offset, size })
         );
         assert_eq!(
             (plain.code_size(), plain.dynamic_buffer_size()),
-            (
-                CodeSize {
-                    cube: 0,
-                    vector: 64
-                },
-                0
-            )
+            (CodeSize { cube: 0, vector: 64 }, 0)
         );
         assert_eq!(
             (simt.name(), simt.parameters(), simt.dynamic_buffer_size()),
@@ -95,29 +71,15 @@ fn kernels_describe_themselves_on_every_release() {
         );
         assert_eq!(
             (mix.core_type(), mix.code_size()),
-            (
-                CoreType::Mix,
-                CodeSize {
-                    cube: 200,
-                    vector: 200
-                }
-            )
+            (CoreType::Mix, CodeSize { cube: 200, vector: 200 })
         );
         assert_eq!(mix.module().as_raw(), module.as_raw());
         fails(module.kernel_by_entry(30), ErrorKind::InvalidArgument);
 
-        let (first, later) = (
-            module.stack_buffer(CoreType::Cube, 0)?,
-            module.stack_buffer(CoreType::Vector, 2)?,
-        );
-        assert_eq!(
-            (later.size, later.address - first.address),
-            (32_768, 27 * 32_768)
-        );
-        assert_eq!(
-            module.stack_buffer(CoreType::Cube, 25).unwrap_err().code(),
-            Some(107_000)
-        );
+        let (first, later) =
+            (module.stack_buffer(CoreType::Cube, 0)?, module.stack_buffer(CoreType::Vector, 2)?);
+        assert_eq!((later.size, later.address - first.address), (32_768, 27 * 32_768));
+        assert_eq!(module.stack_buffer(CoreType::Cube, 25).unwrap_err().code(), Some(107_000));
         Ok(())
     });
 }
@@ -128,11 +90,7 @@ fn an_untyped_kernel_runs_on_the_cores_it_is_loaded_for() {
     simulated(|context, _| {
         assert_eq!(
             context.load_module(&untyped)?.kernel("k")?.core_type(),
-            if is_310p() {
-                CoreType::AiCore
-            } else {
-                CoreType::Cube
-            }
+            if is_310p() { CoreType::AiCore } else { CoreType::Cube }
         );
         let module = context.load_module_for(&untyped, CoreType::Vector);
         if !has(Function::aclrtBinaryLoadFromData) {
@@ -172,11 +130,8 @@ fn variables_are_ordered_with_launches_on_any_stream() {
         fails(module.global::<u32>("missing"), ErrorKind::InvalidArgument);
         fails(module.global::<u16>("odd"), ErrorKind::InvalidArgument);
         let (kernel, mut digits) = (module.kernel("k")?, module.global::<u32>("digits")?);
-        let streams = [
-            context.create_stream()?,
-            context.create_stream()?,
-            context.create_stream()?,
-        ];
+        let streams =
+            [context.create_stream()?, context.create_stream()?, context.create_stream()?];
         assert_eq!(streams[0].download(&digits.view())?, [9]);
         streams[1].copy(&[1], &mut digits.view_mut())?;
         for (digit, stream) in (2u32..).zip(streams.iter().rev()) {
@@ -198,22 +153,13 @@ fn a_symbol_keeps_what_it_names_for_good() -> Result<()> {
     let module = context.load_module(&counter())?;
     fails(KERNEL.kernel(), ErrorKind::InvalidArgument);
     if !has(Function::rtRegisterFuncSymbol) {
-        fails(
-            KERNEL.register(&module.kernel("k")?),
-            ErrorKind::Unsupported,
-        );
+        fails(KERNEL.register(&module.kernel("k")?), ErrorKind::Unsupported);
         return Ok(());
     }
     KERNEL.register(&module.kernel("k")?)?;
-    fails(
-        KERNEL.register(&module.kernel("k")?),
-        ErrorKind::InvalidArgument,
-    );
+    fails(KERNEL.register(&module.kernel("k")?), ErrorKind::InvalidArgument);
     if !has(Function::rtRegisterVariable) {
-        fails(
-            DIGITS.register(&module.global("digits")?),
-            ErrorKind::Unsupported,
-        );
+        fails(DIGITS.register(&module.global("digits")?), ErrorKind::Unsupported);
         return Ok(());
     }
     DIGITS.register(&module.global("digits")?)?;

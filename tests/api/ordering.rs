@@ -16,15 +16,11 @@ fn a_write_or_a_reuse_waits_for_every_reader() {
             let writer = context.create_stream()?;
             let readers = [context.create_stream()?, context.create_stream()?];
             let mut shared = writer.filled(64, 7u8)?;
-            let copies = [
-                readers[0].duplicate(&shared)?,
-                readers[1].duplicate(&shared)?,
-            ];
+            let copies = [readers[0].duplicate(&shared)?, readers[1].duplicate(&shared)?];
             if reuse {
                 // With enough busy blocks waiting, the pool hands out the oldest rather than grow.
-                let others: Vec<_> = (0..10)
-                    .map(|_| readers[0].zeros::<u8>(64))
-                    .collect::<Result<_, _>>()?;
+                let others: Vec<_> =
+                    (0..10).map(|_| readers[0].zeros::<u8>(64)).collect::<Result<_, _>>()?;
                 let address = shared.as_raw();
                 drop((shared, others));
                 assert_eq!(writer.zeros::<u8>(64)?.as_raw(), address);
@@ -64,17 +60,11 @@ fn order_outlasts_a_dropped_or_forgotten_stream() {
 fn a_hand_over_is_one_record_and_one_wait() {
     sim::test_with(Lease::builder(), |devices, simulator| {
         let context = devices[0].create_context()?;
-        let streams = [
-            context.create_stream()?,
-            context.create_stream()?,
-            context.create_stream()?,
-        ];
+        let streams =
+            [context.create_stream()?, context.create_stream()?, context.create_stream()?];
         let (mut a, mut b) = (streams[0].zeros::<u8>(8)?, streams[0].zeros(8)?);
         let calls = || {
-            let counts = (
-                simulator.calls(aclrtRecordEvent),
-                simulator.calls(aclrtStreamWaitEvent),
-            );
+            let counts = (simulator.calls(aclrtRecordEvent), simulator.calls(aclrtStreamWaitEvent));
             simulator.reset_calls();
             counts
         };
@@ -110,15 +100,9 @@ fn a_wait_holds_a_stream_back_and_a_timeout_leaves_the_work_alone() {
         let event = stream.record()?;
         other.wait(&event)?;
 
-        let error = fails(
-            other.synchronize_timeout(Duration::from_millis(20)),
-            ErrorKind::Timeout,
-        );
+        let error = fails(other.synchronize_timeout(Duration::from_millis(20)), ErrorKind::Timeout);
         assert_eq!(error.code(), Some(507046));
-        fails(
-            event.synchronize_timeout(Duration::ZERO),
-            ErrorKind::Timeout,
-        );
+        fails(event.synchronize_timeout(Duration::ZERO), ErrorKind::Timeout);
         assert!(!event.is_complete()? && !other.is_idle()?);
 
         drop(gate);

@@ -49,16 +49,10 @@ fn statistics_follow_buffers_and_trim_frees_the_cache() {
         let free_at_first = context.memory_info()?.free;
         let kept = stream.zeros::<u8>(1000)?;
         (0..50).try_for_each(|_| stream.zeros::<u8>(10 * MIB).map(drop))?;
-        assert_eq!(
-            (simulator.calls(aclrtMalloc), simulator.calls(aclrtFree)),
-            (2, 0)
-        );
+        assert_eq!((simulator.calls(aclrtMalloc), simulator.calls(aclrtFree)), (2, 0));
         let stats = context.device_pool_stats()?;
         assert_eq!((stats.in_use, stats.peak_in_use), (1000, 10 * MIB + 1000));
-        assert_eq!(
-            free_at_first - devices[0].memory_info()?.free,
-            stats.reserved
-        );
+        assert_eq!(free_at_first - devices[0].memory_info()?.free, stats.reserved);
 
         context.trim()?;
         assert_eq!(context.device_pool_stats()?.reserved, 2 * MIB);
@@ -81,18 +75,11 @@ fn caches_are_trimmed_before_memory_runs_out() {
 
         let error = fails(stream.zeros::<u8>(20 * MIB), ErrorKind::OutOfMemory);
         assert_eq!(error.code(), Some(207001));
-        for part in [
-            "20971520 bytes requested",
-            "free",
-            "58720256 in use",
-            "cached",
-        ] {
+        for part in ["20971520 bytes requested", "free", "58720256 in use", "cached"] {
             assert!(error.to_string().contains(part), "{error}");
         }
         drop(large);
-        stream
-            .zeros_with::<u8>(20 * MIB, AllocPolicy::HugeFirst)
-            .map(drop)
+        stream.zeros_with::<u8>(20 * MIB, AllocPolicy::HugeFirst).map(drop)
     });
 }
 
@@ -124,16 +111,11 @@ fn the_sanitizer_sees_overruns_and_stale_pointers_inside_the_pool() {
             let _kept = (!stale).then_some(buffer);
             // SAFETY: none. This is the bug, and the simulator contains it.
             let _ = unsafe {
-                stream.submit_raw(&[], |api, raw| {
-                    api.aclrtMemsetAsync(address, len, 1, len, raw)
-                })
+                stream.submit_raw(&[], |api, raw| api.aclrtMemsetAsync(address, len, 1, len, raw))
             }?;
             drop(stream.synchronize());
-            let kinds: Vec<_> = simulator
-                .take_findings()
-                .iter()
-                .map(|finding| finding.kind)
-                .collect();
+            let kinds: Vec<_> =
+                simulator.take_findings().iter().map(|finding| finding.kind).collect();
             assert_eq!(kinds, [kind]);
             Ok(())
         });
@@ -150,11 +132,7 @@ fn growing_sizes_stay_within_the_budget_and_repeating_ones_settle() {
             let take = |len| unsafe { stream.uninit::<u8>(len) };
             let (mut cache, mut reservations) = ([take(0)?, take(0)?, take(0)?], Vec::new());
             for round in 1..=200 {
-                let unit = if growing {
-                    round * MIB / 2 + 1
-                } else {
-                    50 * MIB
-                };
+                let unit = if growing { round * MIB / 2 + 1 } else { 50 * MIB };
                 for kept in &mut cache {
                     *kept = take(unit)?;
                     drop((take(3 * unit)?, take(1000)?));
@@ -164,10 +142,7 @@ fn growing_sizes_stay_within_the_budget_and_repeating_ones_settle() {
             }
             let stats = context.device_pool_stats()?;
             if growing {
-                assert!(
-                    stats.peak_reserved * 10 <= stats.peak_in_use * 12,
-                    "{stats:?}"
-                );
+                assert!(stats.peak_reserved * 10 <= stats.peak_in_use * 12, "{stats:?}");
             } else {
                 assert_eq!(reservations[3], stats.reservations);
             }

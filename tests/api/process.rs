@@ -16,23 +16,14 @@ pub fn alone(settings: &[(&str, &str)], body: impl FnOnce() -> Result<()>) -> Op
         return None;
     }
     let output = Command::new(std::env::current_exe().unwrap())
-        .args([
-            std::thread::current().name().unwrap(),
-            "--exact",
-            "--nocapture",
-        ])
+        .args([std::thread::current().name().unwrap(), "--exact", "--nocapture"])
         .envs(settings.iter().copied())
         .env("CHILD_CASE", case)
         .output()
         .unwrap();
-    let (stdout, stderr) = (
-        String::from_utf8_lossy(&output.stdout),
-        String::from_utf8_lossy(&output.stderr),
-    );
-    assert!(
-        output.status.success() && stdout.contains("running 1 test"),
-        "{stdout}{stderr}"
-    );
+    let (stdout, stderr) =
+        (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    assert!(output.status.success() && stdout.contains("running 1 test"), "{stdout}{stderr}");
     assert!(!stderr.contains("ascend-sim:"), "{stderr}");
     Some(stderr.into_owned())
 }
@@ -70,26 +61,18 @@ fn the_backend_is_the_one_asked_for_or_an_error() {
     alone(&[("ACL_BACKEND", "")], round_trip);
     alone(&[("ACL_BACKEND", "cuda")], || {
         assert!(
-            fails(Device::open(0), ErrorKind::InvalidArgument)
-                .to_string()
-                .contains("\"cuda\"")
+            fails(Device::open(0), ErrorKind::InvalidArgument).to_string().contains("\"cuda\"")
         );
         Ok(())
     });
-    alone(
-        &[
-            ("ACL_BACKEND", "cann"),
-            ("ASCEND_HOME_PATH", "/no/such/install"),
-        ],
-        || {
-            assert!(
-                fails(Device::open(0), ErrorKind::NotInstalled)
-                    .to_string()
-                    .contains("/no/such/install")
-            );
-            Ok(())
-        },
-    );
+    alone(&[("ACL_BACKEND", "cann"), ("ASCEND_HOME_PATH", "/no/such/install")], || {
+        assert!(
+            fails(Device::open(0), ErrorKind::NotInstalled)
+                .to_string()
+                .contains("/no/such/install")
+        );
+        Ok(())
+    });
 }
 
 #[test]
@@ -118,11 +101,8 @@ fn a_forked_child_gets_errors_and_its_drops_do_nothing() {
         let device = Device::open(0)?;
         let context = device.create_context()?;
         let stream = context.create_stream()?;
-        let (buffer, event, host) = (
-            stream.upload(&[1u8])?,
-            stream.record()?,
-            context.host_buffer::<u8>(1)?,
-        );
+        let (buffer, event, host) =
+            (stream.upload(&[1u8])?, stream.record()?, context.host_buffer::<u8>(1)?);
         // SAFETY: the child takes no lock but the allocator's, which the C library resets.
         let child = unsafe { libc::fork() };
         if child == 0 {
@@ -134,11 +114,9 @@ fn a_forked_child_gets_errors_and_its_drops_do_nothing() {
                 Device::open(0).map(drop),
                 Context::shared(0).map(drop),
             ];
-            let refused = results.iter().all(|result| {
-                result
-                    .as_ref()
-                    .is_err_and(|e| e.to_string().contains("fork"))
-            });
+            let refused = results
+                .iter()
+                .all(|result| result.as_ref().is_err_and(|e| e.to_string().contains("fork")));
             drop((buffer, event, host, stream));
             drop(context);
             drop(device);

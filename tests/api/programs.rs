@@ -27,9 +27,8 @@ impl<'c> Program<'c> {
     /// Gives the number of reads that differed from program order.
     fn run(device: &Device, seed: u64) -> Result<usize> {
         let context = device.create_context()?;
-        let streams: Vec<_> = (0..STREAMS)
-            .map(|_| context.create_stream())
-            .collect::<Result<_>>()?;
+        let streams: Vec<_> =
+            (0..STREAMS).map(|_| context.create_stream()).collect::<Result<_>>()?;
         let device = (0..BUFFERS)
             .map(|_| Ok((streams[0].zeros(LEN)?, vec![0; LEN])))
             .collect::<Result<_>>()?;
@@ -70,14 +69,7 @@ impl<'c> Program<'c> {
 
     fn step(&mut self) -> Result<()> {
         let (from, to) = self.ranges();
-        let Self {
-            context,
-            rng,
-            streams,
-            device,
-            host,
-            mismatches,
-        } = self;
+        let Self { context, rng, streams, device, host, mismatches } = self;
         rng.shuffle(streams);
         rng.shuffle(device);
         rng.shuffle(host);
@@ -136,10 +128,7 @@ impl<'c> Program<'c> {
                 discard(std::mem::replace(pinned, context.host_buffer(LEN)?), rng);
                 model_pinned.fill(0);
             }
-            14 => discard(
-                std::mem::replace(&mut streams[0], context.create_stream()?),
-                rng,
-            ),
+            14 => discard(std::mem::replace(&mut streams[0], context.create_stream()?), rng),
             15 => {
                 let event = stream.record()?;
                 if rng.bool() {
@@ -180,11 +169,7 @@ fn seeds() -> Range<u64> {
 fn results_are_those_of_program_order() {
     for seed in seeds() {
         let lease = Lease::builder();
-        let lease = if seed % 2 == 0 {
-            lease
-        } else {
-            lease.schedule(Schedule::Shuffled(seed))
-        };
+        let lease = if seed % 2 == 0 { lease } else { lease.schedule(Schedule::Shuffled(seed)) };
         test_forgetful(lease, |device, _| {
             assert_eq!(Program::run(device, seed)?, 0, "seed {seed}");
             Ok(())
@@ -199,11 +184,9 @@ fn they_are_when_events_run_out() {
             simulator.inject(Fault::EventLimit(3)).unwrap();
             match Program::run(device, seed) {
                 // Only the program's own `record` cannot do without.
-                Err(error) => assert_eq!(
-                    error.kind(),
-                    acl_rs::ErrorKind::Exhausted,
-                    "seed {seed}: {error}"
-                ),
+                Err(error) => {
+                    assert_eq!(error.kind(), acl_rs::ErrorKind::Exhausted, "seed {seed}: {error}")
+                }
                 Ok(mismatches) => assert_eq!(mismatches, 0, "seed {seed}"),
             }
             Ok(())
@@ -220,10 +203,7 @@ fn they_are_not_once_waits_between_streams_are_removed() {
             simulator.inject(Fault::SkipWaits).unwrap();
             wrong += Program::run(device, seed)?;
             assert!(
-                simulator
-                    .take_findings()
-                    .iter()
-                    .any(|finding| finding.kind == Kind::Race),
+                simulator.take_findings().iter().any(|finding| finding.kind == Kind::Race),
                 "seed {seed}"
             );
             Ok(())

@@ -22,14 +22,9 @@ fn unsound_programs_do_not_compile() {
     fs::copy(root.join("Cargo.lock"), package.join("Cargo.lock")).unwrap();
 
     let mut expected = BTreeSet::new();
-    for file in fs::read_dir(root.join("tests/rejected"))
-        .unwrap()
-        .map(Result::unwrap)
-    {
-        let (name, source) = (
-            file.file_name().into_string().unwrap(),
-            fs::read_to_string(file.path()).unwrap(),
-        );
+    for file in fs::read_dir(root.join("tests/rejected")).unwrap().map(Result::unwrap) {
+        let (name, source) =
+            (file.file_name().into_string().unwrap(), fs::read_to_string(file.path()).unwrap());
         for (number, line) in (1..).zip(source.lines()) {
             expected.extend(
                 line.split_once("//~ ")
@@ -60,9 +55,5 @@ fn unsound_programs_do_not_compile() {
         _ => None,
     };
     assert!(!expected.is_empty());
-    assert_eq!(
-        report.lines().filter_map(error).collect::<BTreeSet<_>>(),
-        expected,
-        "{report}"
-    );
+    assert_eq!(report.lines().filter_map(error).collect::<BTreeSet<_>>(), expected, "{report}");
 }

@@ -40,21 +40,14 @@ impl<'c> Scene<'c> {
         let streams = (0..3).map(|_| context.create_stream());
         let streams = streams.collect::<Result<Vec<_>>>()?;
         let cells = (0..4).map(|_| Ok(RwLock::new((streams[0].zeros(LEN)?, 0))));
-        Ok(Self {
-            context,
-            cells: cells.collect::<Result<_>>()?,
-            streams,
-            graph: Mutex::default(),
-        })
+        Ok(Self { context, cells: cells.collect::<Result<_>>()?, streams, graph: Mutex::default() })
     }
 
     /// Gives the number of steps that succeeded.
     fn work(&self, mut rng: Rng) -> usize {
         let runtime = tokio::runtime::Builder::new_current_thread().build();
         let runtime = runtime.unwrap();
-        (0..STEPS)
-            .filter(|_| self.step(&mut rng, &runtime).is_ok())
-            .count()
+        (0..STEPS).filter(|_| self.step(&mut rng, &runtime).is_ok()).count()
     }
 
     /// After an error, a cell is as it was, or else the context has failed.
@@ -145,11 +138,7 @@ impl<'c> Scene<'c> {
 
 #[track_caller]
 fn assert_all(values: &[u32], expected: u32) {
-    assert_eq!(
-        values.iter().find(|value| **value != expected),
-        None,
-        "expected {expected}"
-    );
+    assert_eq!(values.iter().find(|value| **value != expected), None, "expected {expected}");
 }
 
 /// `None` in half of the rounds. Calls that release things are left alone: their failure is a leak.
@@ -182,9 +171,7 @@ fn play(context: &Context<'_>, rng: &mut Rng) -> usize {
         return THREADS * STEPS;
     };
     let succeeded: usize = thread::scope(|scope| {
-        let threads = [(); THREADS]
-            .map(|()| rng.fork())
-            .map(|rng| scope.spawn(|| scene.work(rng)));
+        let threads = [(); THREADS].map(|()| rng.fork()).map(|rng| scope.spawn(|| scene.work(rng)));
         threads.map(|thread| thread.join().unwrap()).iter().sum()
     });
     THREADS * STEPS - succeeded
@@ -203,15 +190,9 @@ fn round(rng: &mut Rng) {
         let failed = play(&context, rng);
         simulator.clear_faults();
         let closed = context.close();
-        assert!(
-            fault.is_some() || failed == 0,
-            "{failed} steps failed: {closed:?}"
-        );
+        assert!(fault.is_some() || failed == 0, "{failed} steps failed: {closed:?}");
         if let Some(Fault::Copy { .. }) = fault.filter(|_| failed > 0) {
-            assert_eq!(
-                closed.map_err(|error| error.kind()),
-                Err(ErrorKind::DeviceFault)
-            );
+            assert_eq!(closed.map_err(|error| error.kind()), Err(ErrorKind::DeviceFault));
         }
         assert_all(&stream.download(&kept)?, 7);
         Ok(())
@@ -221,21 +202,12 @@ fn round(rng: &mut Rng) {
 fn resident_bytes() -> u64 {
     let status = fs::read_to_string("/proc/self/status").unwrap();
     let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
-    line.unwrap()
-        .trim_end_matches("kB")
-        .trim()
-        .parse::<u64>()
-        .unwrap()
-        << 10
+    line.unwrap().trim_end_matches("kB").trim().parse::<u64>().unwrap() << 10
 }
 
 fn setting(name: &str) -> Option<u64> {
     let text = env::var(name).ok().filter(|text| !text.trim().is_empty())?;
-    Some(
-        text.trim()
-            .parse()
-            .unwrap_or_else(|_| panic!("{name} is {text:?}, not a whole number")),
-    )
+    Some(text.trim().parse().unwrap_or_else(|_| panic!("{name} is {text:?}, not a whole number")))
 }
 
 /// Alternates rounds on fresh devices with rounds in one context that lives throughout.
@@ -256,10 +228,7 @@ fn soak(length: Duration, seed: u64, progress: &mpsc::Sender<()>) {
         }
         lasting.close()
     });
-    println!(
-        "{rounds} rounds; resident KiB in each third: {:?}",
-        floors.map(|bytes| bytes >> 10)
-    );
+    println!("{rounds} rounds; resident KiB in each third: {:?}", floors.map(|bytes| bytes >> 10));
     assert!(!floors.contains(&u64::MAX), "too short to judge growth");
     assert!(floors[2] <= floors[1] + GROWTH, "resident memory grows");
 }
@@ -279,7 +248,5 @@ fn nothing_grows_hangs_or_is_found() {
             Err(RecvTimeoutError::Disconnected) => break,
         }
     }
-    soaking
-        .join()
-        .unwrap_or_else(|payload| panic::resume_unwind(payload));
+    soaking.join().unwrap_or_else(|payload| panic::resume_unwind(payload));
 }

@@ -29,9 +29,7 @@ pub fn is_recent() -> bool {
 
 #[track_caller]
 pub fn fails<T>(result: Result<T>, kind: ErrorKind) -> Error {
-    let Err(error) = result else {
-        panic!("expected {kind:?}, got Ok")
-    };
+    let Err(error) = result else { panic!("expected {kind:?}, got Ok") };
     assert_eq!(error.kind(), kind, "{error}");
     error
 }
@@ -40,25 +38,9 @@ pub fn fails<T>(result: Result<T>, kind: ErrorKind) -> Error {
 #[track_caller]
 pub fn test_forgetful(setup: LeaseBuilder, body: impl FnOnce(&Device, &Simulator) -> Result<()>) {
     let lease = setup.build().unwrap();
-    body(
-        &Device::open(lease.ordinals()[0].cast_unsigned()).unwrap(),
-        &lease,
-    )
-    .unwrap();
-    let leaks = lease
-        .leaks()
-        .into_iter()
-        .filter(|leak| !leak.message.contains("pool block"));
-    let problems: Vec<_> = lease
-        .findings()
-        .into_iter()
-        .chain(leaks)
-        .map(|problem| problem.to_string())
-        .collect();
-    assert!(
-        problems.is_empty(),
-        "{}\n{:?}",
-        problems.join("\n"),
-        lease.schedule()
-    );
+    body(&Device::open(lease.ordinals()[0].cast_unsigned()).unwrap(), &lease).unwrap();
+    let leaks = lease.leaks().into_iter().filter(|leak| !leak.message.contains("pool block"));
+    let problems: Vec<_> =
+        lease.findings().into_iter().chain(leaks).map(|problem| problem.to_string()).collect();
+    assert!(problems.is_empty(), "{}\n{:?}", problems.join("\n"), lease.schedule());
 }

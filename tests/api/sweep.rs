@@ -25,10 +25,8 @@ fn run(
 ) -> (Lease, bool) {
     let lease = Lease::new(devices).unwrap();
     let ordinals = lease.ordinals();
-    let devices: Vec<_> = ordinals
-        .iter()
-        .map(|ordinal| Device::open(ordinal.cast_unsigned()).unwrap())
-        .collect();
+    let devices: Vec<_> =
+        ordinals.iter().map(|ordinal| Device::open(ordinal.cast_unsigned()).unwrap()).collect();
     lease.reset_calls();
     inject(&lease, &ordinals);
     let succeeded = match workflow(&devices) {
@@ -43,9 +41,7 @@ fn run(
 /// If one of these fails, what it should have released stays until its parent goes. Trying again
 /// could free it twice.
 fn releases(function: Function) -> bool {
-    ["Destroy", "Free", "UnLoad", "Unload"]
-        .iter()
-        .any(|word| function.name().contains(word))
+    ["Destroy", "Free", "UnLoad", "Unload"].iter().any(|word| function.name().contains(word))
 }
 
 pub fn sweep(workflow: Workflow, devices: usize) {
@@ -53,20 +49,11 @@ pub fn sweep(workflow: Workflow, devices: usize) {
     assert!(succeeded && clean.findings().is_empty() && clean.leaks().is_empty());
 
     let mut faults = Vec::new();
-    for (function, calls) in clean
-        .call_counts()
-        .into_iter()
-        .filter(|(function, _)| !function.is_simulator_only())
+    for (function, calls) in
+        clean.call_counts().into_iter().filter(|(function, _)| !function.is_simulator_only())
     {
         for (nth, code) in (1..=calls).flat_map(|nth| CODES.map(|code| (nth, code))) {
-            faults.push((
-                Fault::Call {
-                    function,
-                    nth,
-                    code,
-                },
-                releases(function),
-            ));
+            faults.push((Fault::Call { function, nth, code }, releases(function)));
         }
     }
     faults.extend(
@@ -77,9 +64,8 @@ pub fn sweep(workflow: Workflow, devices: usize) {
 
     let mut failures = 0;
     for (fault, may_leak) in faults {
-        let (lease, succeeded) = run(workflow, devices, |simulator, _| {
-            simulator.inject(fault).unwrap()
-        });
+        let (lease, succeeded) =
+            run(workflow, devices, |simulator, _| simulator.inject(fault).unwrap());
         failures += usize::from(!succeeded);
         let unavoidable = |kind| may_leak && matches!(kind, Kind::Leak | Kind::DestroyOrder);
         let problems = lease
@@ -122,9 +108,8 @@ fn kernels_and_graphs() {
         |devices| {
             let twin = |launch: &Launch, x: Ptr<u32>| launch.update(x, 1u32).map(|mut x| x[0] += 1);
             let context = devices[0].create_context()?;
-            let object = StandInObject::new()
-                .kernel(StandInKernel::new("count").twin(twin))
-                .build();
+            let object =
+                StandInObject::new().kernel(StandInKernel::new("count").twin(twin)).build();
             let kernel = context.load_module(&object)?.kernel("count")?;
             let stream = context.create_stream()?;
             let mut counter = stream.zeros::<u32>(1)?;
@@ -152,9 +137,7 @@ fn callbacks_and_futures() {
             let mut host = context.host_buffer(1)?;
             stream.copy(&stream.upload(&[7u8])?, &mut host)?;
             stream.callback(move || _ = sender.send(()))?;
-            let runtime = tokio::runtime::Builder::new_current_thread()
-                .build()
-                .unwrap();
+            let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
             assert_eq!(runtime.block_on(host.read_async())?, [7]);
             stream.synchronize()?;
             assert_eq!(receiver.try_recv(), Ok(()));

@@ -11,10 +11,7 @@ const ALL: [&str; 5] = ["host", "simulator", "collectives", "models", "build"];
 /// Runs the named benchmarks, or all.
 pub fn run(workspace: &Path, names: &[&str]) -> Result<()> {
     if let Some(unknown) = names.iter().find(|name| !ALL.contains(name)) {
-        bail!(
-            "there is no benchmark `{unknown}`: choose from {}",
-            ALL.join(", ")
-        );
+        bail!("there is no benchmark `{unknown}`: choose from {}", ALL.join(", "));
     }
     for &name in if names.is_empty() { &ALL } else { names } {
         println!("\n## {name}\n");
@@ -34,29 +31,16 @@ pub fn run(workspace: &Path, names: &[&str]) -> Result<()> {
 
 fn run_package(workspace: &Path, name: &str, profile: &str) -> Result<()> {
     let manifest = format!("xtask/bench/{name}/Cargo.toml");
-    let arguments = [
-        "run",
-        "--quiet",
-        "--profile",
-        profile,
-        "--target-dir",
-        "target/bench",
-        "--manifest-path",
-    ];
+    let arguments =
+        ["run", "--quiet", "--profile", profile, "--target-dir", "target/bench", "--manifest-path"];
     succeed(cargo(workspace).args(arguments).arg(manifest))
 }
 
 /// Clean release builds of a crate that has one dependency.
 fn build_times(workspace: &Path) -> Result<()> {
-    let ours = format!(
-        "ascend-acl-rs = {{ path = {:?} }}",
-        workspace.join("acl-rs")
-    );
+    let ours = format!("ascend-acl-rs = {{ path = {:?} }}", workspace.join("acl-rs"));
     let theirs = r#"cudarc = { version = "0.19", features = ["cuda-12080"] }"#;
-    let (ours, theirs) = (
-        clean_build(workspace, &ours)?,
-        clean_build(workspace, theirs)?,
-    );
+    let (ours, theirs) = (clean_build(workspace, &ours)?, clean_build(workspace, theirs)?);
     println!(
         "Clean release build: acl-rs {ours:.1} s, cudarc {theirs:.1} s, ratio {:.2} (target 1)",
         ours / theirs

@@ -21,10 +21,7 @@ pub fn workspace() -> &'static Path {
 
 /// Runs `command` in the workspace, and returns its standard output unless that is redirected.
 fn run(command: &mut Command) -> Result<String> {
-    let output = command
-        .current_dir(workspace())
-        .stderr(Stdio::inherit())
-        .output();
+    let output = command.current_dir(workspace()).stderr(Stdio::inherit()).output();
     let output = output.with_context(|| format!("cannot run {command:?}"))?;
     ensure!(output.status.success(), "{command:?} failed");
     Ok(String::from_utf8(output.stdout)?)

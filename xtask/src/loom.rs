@@ -16,10 +16,5 @@ pub fn run() -> Result<()> {
         "target/loom",
         "model_check",
     ]);
-    crate::run(
-        cargo
-            .env("RUSTFLAGS", "--cfg acl_loom")
-            .stdout(Stdio::inherit()),
-    )
-    .map(drop)
+    crate::run(cargo.env("RUSTFLAGS", "--cfg acl_loom").stdout(Stdio::inherit())).map(drop)
 }

@@ -41,10 +41,7 @@ export LD_LIBRARY_PATH=$ASCEND_HOME_PATH/lib64${LD_LIBRARY_PATH:+:$LD_LIBRARY_PA
 pub fn run(dir: &Path) -> Result<()> {
     let plan = Plan::new(dir)?;
     plan.install(&build()?)?;
-    println!(
-        "Installed the simulator. To use it: source {}",
-        dir.join("set_env.sh").display()
-    );
+    println!("Installed the simulator. To use it: source {}", dir.join("set_env.sh").display());
     Ok(())
 }
 
@@ -56,16 +53,11 @@ fn build() -> Result<PathBuf> {
         "ascend-sim-dropin",
         "--message-format=json-render-diagnostics",
     ]))?;
-    let messages = messages
-        .lines()
-        .filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
-    let files = messages
-        .filter_map(|message| message["filenames"].as_array().cloned())
-        .flatten();
+    let messages =
+        messages.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
+    let files = messages.filter_map(|message| message["filenames"].as_array().cloned()).flatten();
     let mut files = files.filter_map(|file| file.as_str().map(PathBuf::from));
-    files
-        .find(|file| file.ends_with(LIBRARY))
-        .context("cargo built no drop-in library")
+    files.find(|file| file.ends_with(LIBRARY)).context("cargo built no drop-in library")
 }
 
 enum Content {
@@ -86,37 +78,21 @@ impl Plan {
     pub fn new(dir: &Path) -> Result<Self> {
         let manifest = fs::read_to_string(dir.join(MANIFEST)).unwrap_or_default();
         let is_inside = |name: &&str| {
-            Path::new(name)
-                .components()
-                .all(|part| matches!(part, Component::Normal(_)))
+            Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
         };
-        let earlier: BTreeSet<_> = manifest
-            .lines()
-            .filter(is_inside)
-            .map(String::from)
-            .collect();
+        let earlier: BTreeSet<_> = manifest.lines().filter(is_inside).map(String::from).collect();
         let files = files()?;
 
         let marks_of_cann = ["aarch64-linux", "x86_64-linux", "opp", "ascend-toolkit"];
-        let names = files
-            .iter()
-            .map(|(name, _)| name.as_str())
-            .chain(marks_of_cann);
-        for path in names
-            .filter(|name| !earlier.contains(*name))
-            .map(|name| dir.join(name))
-        {
+        let names = files.iter().map(|(name, _)| name.as_str()).chain(marks_of_cann);
+        for path in names.filter(|name| !earlier.contains(*name)).map(|name| dir.join(name)) {
             ensure!(
                 path.symlink_metadata().is_err(),
                 "{} exists and is not the simulator's; nothing was changed. Choose a folder without CANN",
                 path.display()
             );
         }
-        Ok(Self {
-            dir: dir.to_owned(),
-            files,
-            earlier,
-        })
+        Ok(Self { dir: dir.to_owned(), files, earlier })
     }
 
     /// Writes the headers, `library` and its other names.
@@ -126,11 +102,7 @@ impl Plan {
         let names: BTreeSet<_> = self.files.iter().map(|(name, _)| name.clone()).collect();
         // Listed before they are written, so that an interrupted install can be run again.
         self.list(names.union(&self.earlier))?;
-        for name in self
-            .earlier
-            .iter()
-            .filter(|name| *name != &format!("lib64/{LIBRARY}"))
-        {
+        for name in self.earlier.iter().filter(|name| *name != &format!("lib64/{LIBRARY}")) {
             _ = fs::remove_file(self.dir.join(name));
         }
         for (name, content) in &self.files {
@@ -157,8 +129,7 @@ impl Plan {
             fs::create_dir_all(parent)?;
             let mut file = NamedTempFile::new_in(parent)?;
             file.write_all(bytes)?;
-            file.persist(&path)?
-                .set_permissions(fs::Permissions::from_mode(mode))?;
+            file.persist(&path)?.set_permissions(fs::Permissions::from_mode(mode))?;
             Ok(())
         };
         replace().with_context(|| format!("cannot write {}", path.display()))
@@ -198,10 +169,7 @@ mod tests {
             fs::write(dir.join(name), "")?;
         }
         let manifest = fs::read_to_string(dir.join(MANIFEST))?;
-        fs::write(
-            dir.join(MANIFEST),
-            manifest + "include/retired.h\n../outside\n",
-        )?;
+        fs::write(dir.join(MANIFEST), manifest + "include/retired.h\n../outside\n")?;
 
         install(&dir, "new")?;
         assert_eq!(fs::read_to_string(dir.join("lib64/libruntime.so"))?, "new");
@@ -213,12 +181,7 @@ mod tests {
 
     #[test]
     fn a_real_install_is_left_alone() -> Result<()> {
-        for name in [
-            "lib64/libascendcl.so",
-            "include/acl/acl.h",
-            "set_env.sh",
-            "aarch64-linux/x",
-        ] {
+        for name in ["lib64/libascendcl.so", "include/acl/acl.h", "set_env.sh", "aarch64-linux/x"] {
             let dir = tempfile::tempdir()?;
             let theirs = dir.path().join(name);
             fs::create_dir_all(theirs.parent().unwrap())?;

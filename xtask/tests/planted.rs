@@ -11,11 +11,8 @@ use xtask::{generate, workspace};
 
 fn copy_of_sys() -> TempDir {
     let copy = tempfile::tempdir().unwrap();
-    let status = Command::new("cp")
-        .arg("-r")
-        .arg(workspace().join("acl-sys/."))
-        .arg(copy.path())
-        .status();
+    let status =
+        Command::new("cp").arg("-r").arg(workspace().join("acl-sys/.")).arg(copy.path()).status();
     assert!(status.unwrap().success());
     copy
 }
@@ -31,39 +28,19 @@ fn with_change(file: &Path, from: &str, to: &str, passes: impl Fn() -> bool) -> 
 }
 
 const CHANGES: [(&str, &str, &str); 10] = [
-    (
-        "acl/rt/memory.h",
-        "aclrtMalloc(void **devPtr, size_t",
-        "aclrtMalloc(void **devPtr, uint32_t",
-    ),
-    (
-        "acl/rt/memory.h",
-        "aclrtFree(void *devPtr",
-        "aclrtFree(void **devPtr",
-    ),
+    ("acl/rt/memory.h", "aclrtMalloc(void **devPtr, size_t", "aclrtMalloc(void **devPtr, uint32_t"),
+    ("acl/rt/memory.h", "aclrtFree(void *devPtr", "aclrtFree(void **devPtr"),
     ("acl/rt/memory.h", "aclError aclrtFree(", "void aclrtFree("),
-    (
-        "acl/rt/memory.h",
-        "ACL_MEMCPY_HOST_TO_DEVICE = 1",
-        "ACL_MEMCPY_HOST_TO_DEVICE = 9",
-    ),
+    ("acl/rt/memory.h", "ACL_MEMCPY_HOST_TO_DEVICE = 1", "ACL_MEMCPY_HOST_TO_DEVICE = 9"),
     (
         "acl/rt/event.h",
         "aclrtRecordEvent(aclrtEvent event, aclrtStream stream",
         "aclrtRecordEvent(aclrtStream stream, aclrtEvent event",
     ),
-    (
-        "acl/rt/callback.h",
-        "(*aclrtCallback)(void *userData)",
-        "(*aclrtCallback)(void)",
-    ),
+    ("acl/rt/callback.h", "(*aclrtCallback)(void *userData)", "(*aclrtCallback)(void)"),
     ("acl/error_codes/rt_error_codes.h", "107002", "107092"),
     ("runtime/dev.h", "uint8_t env_type", "uint64_t env_type"),
-    (
-        "runtime/dev.h",
-        "FEATURE_TYPE_RSV = 5",
-        "FEATURE_TYPE_RSV = 9",
-    ),
+    ("runtime/dev.h", "FEATURE_TYPE_RSV = 5", "FEATURE_TYPE_RSV = 9"),
     ("hccl/hccl_types.h", "4108", "4100"),
 ];
 
@@ -75,17 +52,10 @@ fn bindgen_check_sees_a_change_on_either_side() {
     assert!(passes());
     for (file, from, to) in [
         ("include/acl/rt/memory.h", "size_t size", "uint32_t size"),
-        (
-            "include/acl/rt/memory.h",
-            "releases: 8.5+",
-            "releases: 9.0+",
-        ),
+        ("include/acl/rt/memory.h", "releases: 8.5+", "releases: 9.0+"),
         ("src/generated/codes.rs", "107002", "107092"),
     ] {
-        assert!(
-            !with_change(&sys.path().join(file), from, to, passes),
-            "{to}"
-        );
+        assert!(!with_change(&sys.path().join(file), from, to, passes), "{to}");
     }
     fs::write(sys.path().join("src/generated/left_over.rs"), "").unwrap();
     assert!(!passes());
@@ -96,10 +66,7 @@ fn bindgen_check_sees_a_change_on_either_side() {
 #[ignore = "needs libclang"]
 fn abi_check_sees_each_kind_of_change() {
     let vendor = copy_of_sys();
-    let (ours, theirs) = (
-        workspace().join("acl-sys/include"),
-        vendor.path().join("include"),
-    );
+    let (ours, theirs) = (workspace().join("acl-sys/include"), vendor.path().join("include"));
     let common = || abi::check(&ours, &[&theirs], Coverage::Common).is_ok();
     let complete = || abi::check(&ours, &[&theirs], Coverage::Complete).is_ok();
     assert!(common() && complete());
@@ -108,12 +75,7 @@ fn abi_check_sees_each_kind_of_change() {
     }
 
     let memory = theirs.join("acl/rt/memory.h");
-    assert!(!with_change(
-        &memory,
-        "aclrtFree(void *",
-        "aclrtFree(undefined_t ",
-        common
-    ));
+    assert!(!with_change(&memory, "aclrtFree(void *", "aclrtFree(undefined_t ", common));
     assert!(with_change(
         &memory,
         "aclrtFree(void *devPtr",

@@ -82,9 +82,7 @@ impl Core {
     pub(crate) fn check(&self) -> Result<()> {
         #[cold]
         fn cite(fault: &Error) -> Error {
-            fault
-                .clone()
-                .context("this context has failed, and a new one is needed")
+            fault.clone().context("this context has failed, and a new one is needed")
         }
         self.fault.get().map_or(Ok(()), |fault| Err(cite(fault)))
     }
@@ -134,12 +132,7 @@ impl Core {
 
     pub(crate) fn attach(&self, stream: RawStream) -> &Lane {
         // Lanes are reused, and a device has far fewer streams than a `LaneId` can number.
-        let add = || {
-            LaneId(
-                self.lanes
-                    .push_with(|index| Lane::new(LaneId(index as u16))) as u16,
-            )
-        };
+        let add = || LaneId(self.lanes.push_with(|index| Lane::new(LaneId(index as u16))) as u16);
         let vacant = lock(&self.vacant_lanes).pop();
         let lane = self.lane(vacant.unwrap_or_else(add));
         lane.attach(stream);
@@ -152,7 +145,6 @@ impl Core {
 
     /// Waits until all the work queued so far has succeeded. The context must be current.
     pub(crate) fn synchronize_all(&self, deadline: Deadline) -> Result<()> {
-        self.lanes()
-            .try_for_each(|lane| self.verify(self.synchronize(lane, deadline)?, deadline))
+        self.lanes().try_for_each(|lane| self.verify(self.synchronize(lane, deadline)?, deadline))
     }
 }

@@ -60,10 +60,7 @@ impl Context<'static> {
             Mutex::new(BTreeMap::new());
         let api = runtime::api()?;
         let mut shared = lock(&SHARED);
-        if let Some(context) = shared
-            .get(&ordinal)
-            .filter(|context| context.core.check().is_ok())
-        {
+        if let Some(context) = shared.get(&ordinal).filter(|context| context.core.check().is_ok()) {
             return Ok(context);
         }
         // The context holds the device open by itself from here on.
@@ -80,11 +77,7 @@ impl<'device> Context<'device> {
     }
 
     fn new(raw: RawContext, ordinal: u32, owned: bool) -> Self {
-        Self {
-            core: ManuallyDrop::new(Core::new(raw, ordinal)),
-            owned,
-            device: PhantomData,
-        }
+        Self { core: ManuallyDrop::new(Core::new(raw, ordinal)), owned, device: PhantomData }
     }
 
     /// Works inside another library's context. Dropping the value frees what was made through it,
@@ -94,11 +87,7 @@ impl<'device> Context<'device> {
     /// `raw` is a context on `device` that outlives the returned value. Nobody else synchronizes
     /// the whole context meanwhile, which would take the report of a fault away from us.
     pub unsafe fn from_raw(device: &'device Device, raw: aclrtContext) -> Result<Self> {
-        let raw = RawContext {
-            api: runtime::api()?,
-            handle: Handle(raw),
-            options: None,
-        };
+        let raw = RawContext { api: runtime::api()?, handle: Handle(raw), options: None };
         drop(raw.enter()?);
         Ok(Self::new(raw, device.ordinal(), false))
     }

@@ -42,10 +42,7 @@ impl ContextOptions {
     #[must_use]
     #[doc(alias = "rtSetDie")]
     pub fn die(self, die: u8) -> Self {
-        Self {
-            die: Some(die.into()),
-            ..self
-        }
+        Self { die: Some(die.into()), ..self }
     }
 
     /// Makes the choices on this thread, and notes in `undo` how to take them back.
@@ -86,17 +83,9 @@ impl Device {
     /// ```
     pub fn create_context_with(&self, options: ContextOptions) -> Result<Context<'_>> {
         let options = Some(options);
-        let entered = RawContext {
-            options,
-            ..self.anchor
-        }
-        .enter()?;
+        let entered = RawContext { options, ..self.anchor }.enter()?;
         let raw = RawContext::create(entered.api, self.ordinal())?;
-        Ok(Context::new(
-            RawContext { options, ..raw },
-            self.ordinal(),
-            true,
-        ))
+        Ok(Context::new(RawContext { options, ..raw }, self.ordinal(), true))
     }
 }
 

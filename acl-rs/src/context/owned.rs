@@ -67,12 +67,7 @@ impl Core {
 
     pub(crate) fn resource(&self, origin: Origin) -> Arc<Resource> {
         let (usage, aliases) = Default::default();
-        Arc::new(Resource {
-            context: self.id(),
-            usage,
-            aliases,
-            origin,
-        })
+        Arc::new(Resource { context: self.id(), usage, aliases, origin })
     }
 
     /// Takes charge of something that queued work can use. `destructor` runs with the context
@@ -82,20 +77,14 @@ impl Core {
         let key = state.next_key;
         state.next_key += 1;
         state.destructors.insert(key, Box::new(destructor));
-        Held {
-            core: self,
-            resource: Some(self.resource(Origin::Owned(key))),
-        }
+        Held { core: self, resource: Some(self.resource(Origin::Owned(key))) }
     }
 
     fn disown(&self, key: u64, resource: Arc<Resource>) {
         let Some(resource) = Arc::into_inner(resource) else {
             return;
         };
-        let entered = self
-            .is_idle(&resource)
-            .then(|| self.raw.enter().ok())
-            .flatten();
+        let entered = self.is_idle(&resource).then(|| self.raw.enter().ok()).flatten();
         let mut state = lock(&self.owned.state);
         if entered.is_none() {
             state.dropped.insert(key, resource);
@@ -117,11 +106,7 @@ impl Core {
         }
         let mut idle = Vec::new();
         let mut state = lock(&self.owned.state);
-        let State {
-            destructors,
-            dropped,
-            ..
-        } = &mut *state;
+        let State { destructors, dropped, .. } = &mut *state;
         dropped.retain(|key, resource| {
             let busy = !self.is_idle(resource);
             if !busy {
@@ -129,9 +114,7 @@ impl Core {
             }
             busy
         });
-        self.owned
-            .any_dropped
-            .store(!dropped.is_empty(), Ordering::Relaxed);
+        self.owned.any_dropped.store(!dropped.is_empty(), Ordering::Relaxed);
         drop(state);
         self.run_newest_first(idle.into_iter());
     }
@@ -155,9 +138,7 @@ impl Core {
 
     /// A graph is newer than the modules that it launches.
     fn run_newest_first(&self, destructors: impl DoubleEndedIterator<Item = Destructor>) {
-        destructors
-            .rev()
-            .for_each(|destructor| destructor(self.api));
+        destructors.rev().for_each(|destructor| destructor(self.api));
     }
 }
 

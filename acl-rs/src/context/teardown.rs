@@ -24,9 +24,7 @@ impl Core {
             return;
         }
         let drained = || {
-            self.raw
-                .enter()
-                .and_then(|entered| self.drain(lane, Deadline::NEVER).map(|()| entered))
+            self.raw.enter().and_then(|entered| self.drain(lane, Deadline::NEVER).map(|()| entered))
         };
         match (!self.may_be_hung()).then(drained) {
             // If CANN will not destroy it, it goes with the context.
@@ -89,13 +87,9 @@ impl Core {
     /// Nothing borrows the context any longer, and this is called once.
     pub(super) unsafe fn tear_down(self: Arc<Self>, owned: bool) -> Result<()> {
         let drained = twice(|| self.raw.enter()).and_then(|entered| {
-            let deadline = if self.may_be_hung() {
-                Deadline::after(GRACE)
-            } else {
-                Deadline::NEVER
-            };
-            self.lanes()
-                .try_for_each(|lane| self.drain(lane, deadline))?;
+            let deadline =
+                if self.may_be_hung() { Deadline::after(GRACE) } else { Deadline::NEVER };
+            self.lanes().try_for_each(|lane| self.drain(lane, deadline))?;
             Ok(entered)
         });
         let entered = match drained {
@@ -114,9 +108,7 @@ impl Core {
         let released = unsafe {
             [
                 self.events.destroy(self.api),
-                self.lanes()
-                    .map(|lane| self.destroy_stream(lane))
-                    .fold(Ok(()), Result::and),
+                self.lanes().map(|lane| self.destroy_stream(lane)).fold(Ok(()), Result::and),
                 self.device_pool.destroy(self.api),
                 self.pinned_pool.destroy(self.api),
             ]
@@ -128,8 +120,6 @@ impl Core {
         } else {
             Ok(())
         };
-        self.check()
-            .and(released.into_iter().collect::<Result<()>>())
-            .and(destroyed)
+        self.check().and(released.into_iter().collect::<Result<()>>()).and(destroyed)
     }
 }

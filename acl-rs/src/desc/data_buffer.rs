@@ -37,16 +37,9 @@ impl<'memory> DataBuffer<'memory> {
         // SAFETY: CANN only stores the two values.
         let raw = unsafe { api.aclCreateDataBuffer(access.address(), access.bytes()) }?;
         if raw.is_null() {
-            return Err(Error::new(
-                ErrorKind::OutOfMemory,
-                "aclCreateDataBuffer failed",
-            ));
+            return Err(Error::new(ErrorKind::OutOfMemory, "aclCreateDataBuffer failed"));
         }
-        Ok(Self {
-            api,
-            raw: Handle(raw.cast()),
-            access,
-        })
+        Ok(Self { api, raw: Handle(raw.cast()), access })
     }
 
     /// Points the same handle at other memory.
@@ -55,10 +48,7 @@ impl<'memory> DataBuffer<'memory> {
         runtime::check_callable()?;
         // SAFETY: the handle is ours, and CANN only stores the two values.
         unsafe {
-            call!(
-                self.api,
-                aclUpdateDataBuffer(self.as_raw(), access.address(), access.bytes())
-            )
+            call!(self.api, aclUpdateDataBuffer(self.as_raw(), access.address(), access.bytes()))
         }?;
         self.access = access;
         Ok(())

@@ -51,12 +51,9 @@ impl Dim {
         };
         match self {
             Self::Fixed(size) => signed(size).map(|size| (size, [size; 2])),
-            Self::Dynamic {
-                min,
-                max: Some(max),
-            } if min > max => Err(Error::invalid(format_args!(
-                "the range {min}..={max} of an axis is empty"
-            ))),
+            Self::Dynamic { min, max: Some(max) } if min > max => {
+                Err(Error::invalid(format_args!("the range {min}..={max} of an axis is empty")))
+            }
             Self::Dynamic { min, max } => {
                 Ok((UNKNOWN, [signed(min)?, max.map_or(Ok(UNKNOWN), signed)?]))
             }
@@ -65,8 +62,7 @@ impl Dim {
 
     pub(super) fn decode(size: i64, [min, max]: [i64; 2]) -> Self {
         let (min, max) = (min.try_into().unwrap_or(0), max.try_into().ok());
-        size.try_into()
-            .map_or(Self::Dynamic { min, max }, Self::Fixed)
+        size.try_into().map_or(Self::Dynamic { min, max }, Self::Fixed)
     }
 }
 
@@ -104,35 +100,21 @@ impl Shape {
     /// The number of elements, unless it is dynamic or overflows.
     pub fn element_count(&self) -> Option<usize> {
         let sizes = self.fixed()?;
-        if sizes.contains(&0) {
-            Some(0)
-        } else {
-            sizes.into_iter().try_fold(1, usize::checked_mul)
-        }
+        if sizes.contains(&0) { Some(0) } else { sizes.into_iter().try_fold(1, usize::checked_mul) }
     }
 
     pub(super) fn encode(&self) -> Result<RawShape> {
         let Some(dims) = self.dims() else {
-            return Ok(RawShape {
-                rank: 1,
-                sizes: vec![UNKNOWN_RANK],
-                ranges: Vec::new(),
-            });
+            return Ok(RawShape { rank: 1, sizes: vec![UNKNOWN_RANK], ranges: Vec::new() });
         };
-        let rank = dims
-            .len()
-            .try_into()
-            .map_err(|_| Error::invalid("the shape has too many axes"))?;
+        let rank =
+            dims.len().try_into().map_err(|_| Error::invalid("the shape has too many axes"))?;
         let (sizes, mut ranges): (Vec<_>, Vec<_>) =
             dims.iter().map(|dim| dim.encode()).collect::<Result<_>>()?;
         if !sizes.contains(&UNKNOWN) {
             ranges.clear();
         }
-        Ok(RawShape {
-            rank,
-            sizes,
-            ranges,
-        })
+        Ok(RawShape { rank, sizes, ranges })
     }
 }
 
@@ -144,19 +126,13 @@ impl From<usize> for Dim {
 
 impl From<RangeInclusive<usize>> for Dim {
     fn from(range: RangeInclusive<usize>) -> Self {
-        Self::Dynamic {
-            min: *range.start(),
-            max: Some(*range.end()),
-        }
+        Self::Dynamic { min: *range.start(), max: Some(*range.end()) }
     }
 }
 
 impl From<RangeFrom<usize>> for Dim {
     fn from(range: RangeFrom<usize>) -> Self {
-        Self::Dynamic {
-            min: range.start,
-            max: None,
-        }
+        Self::Dynamic { min: range.start, max: None }
     }
 }
 

@@ -78,10 +78,7 @@ impl TensorDesc {
             )
         }?;
         if desc.is_null() {
-            return Err(Error::new(
-                ErrorKind::OutOfMemory,
-                "aclCreateTensorDesc failed",
-            ));
+            return Err(Error::new(ErrorKind::OutOfMemory, "aclCreateTensorDesc failed"));
         }
         let mut this = Self {
             raw: Raw { api, desc },
@@ -175,11 +172,7 @@ impl TensorDesc {
     ///
     /// # Errors
     /// The tensor is a constant, and its values would no longer fit.
-    #[doc(alias(
-        "aclSetTensorOriginShape",
-        "aclSetTensorOriginFormat",
-        "aclSetTensorShapeRange"
-    ))]
+    #[doc(alias("aclSetTensorOriginShape", "aclSetTensorOriginFormat", "aclSetTensorShapeRange"))]
     pub fn set_origin(&mut self, shape: impl Into<Shape>, format: Format) -> Result<()> {
         let (shape, (api, desc)) = (shape.into(), self.raw.parts()?);
         let dims = shape.encode()?;
@@ -188,10 +181,7 @@ impl TensorDesc {
         }
         // SAFETY: the description is ours, and `sizes` has `rank` values.
         unsafe {
-            call!(
-                api,
-                aclSetTensorOriginShape(desc, dims.rank, dims.sizes.as_ptr())
-            )?;
+            call!(api, aclSetTensorOriginShape(desc, dims.rank, dims.sizes.as_ptr()))?;
             call!(api, aclSetTensorOriginFormat(desc, format.as_raw()))?;
         }
         (self.shape, self.format) = (shape, format);
@@ -201,19 +191,12 @@ impl TensorDesc {
     fn set_ranges(&mut self, mut ranges: Vec<[i64; 2]>) -> Result<()> {
         let (api, desc) = self.raw.parts()?;
         // SAFETY: the description is ours, and the count is the vector's.
-        unsafe {
-            call!(
-                api,
-                aclSetTensorShapeRange(desc, ranges.len(), ranges.as_mut_ptr())
-            )
-        }
+        unsafe { call!(api, aclSetTensorShapeRange(desc, ranges.len(), ranges.as_mut_ptr())) }
     }
 
     /// The storage shape and format, if they were set.
     pub fn storage(&self) -> Option<(&Shape, Format)> {
-        self.storage
-            .as_ref()
-            .map(|(shape, format)| (shape, *format))
+        self.storage.as_ref().map(|(shape, format)| (shape, *format))
     }
 
     /// Says how the elements lie in memory. [`to_format`](Self::to_format) works the shape out.
@@ -247,11 +230,7 @@ impl TensorDesc {
     /// a blocked format, whose padding hides the original sizes.
     #[doc(alias = "aclTransTensorDescFormat")]
     pub fn to_format(&self, format: Format) -> Result<Self> {
-        let shape = if format == self.format {
-            self.shape.clone()
-        } else {
-            self.shape_in(format)?
-        };
+        let shape = if format == self.format { self.shape.clone() } else { self.shape_in(format)? };
         let mut converted = Self::new(self.data_type, shape, format)?;
         converted.set_name(&self.name)?;
         Ok(converted)
@@ -260,10 +239,7 @@ impl TensorDesc {
     fn shape_in(&self, format: Format) -> Result<Shape> {
         let (api, desc) = self.raw.parts()?;
         let convert = |to: aclFormat| {
-            let mut converted = Raw {
-                api,
-                desc: ptr::null_mut(),
-            };
+            let mut converted = Raw { api, desc: ptr::null_mut() };
             // SAFETY: the source is ours, and the result is a new description or stays null.
             unsafe {
                 call!(api, aclTransTensorDescFormat(desc, to, &mut converted.desc))
@@ -273,14 +249,12 @@ impl TensorDesc {
         // Newer releases need a fractal's block size, as log2 + 1 in bits 24 to 27 of the format.
         let block: i32 = if self.data_type.size() == 1 { 32 } else { 16 };
         let with_block = aclFormat(format.as_raw().0 | ((block.ilog2() as i32 + 1) << 24));
-        convert(format.as_raw())
-            .or_else(|_| convert(with_block))
-            .map_err(|error| {
-                error.context(format_args!(
-                    "cannot convert {} {:?} from {:?} to {format:?}",
-                    self.data_type, self.shape, self.format
-                ))
-            })
+        convert(format.as_raw()).or_else(|_| convert(with_block)).map_err(|error| {
+            error.context(format_args!(
+                "cannot convert {} {:?} from {:?} to {format:?}",
+                self.data_type, self.shape, self.format
+            ))
+        })
     }
 
     /// The name, which is empty at first.
@@ -323,22 +297,13 @@ impl TensorDesc {
     #[doc(alias = "aclSetTensorValueRange")]
     pub fn set_value_ranges(&mut self, ranges: &[RangeInclusive<i64>]) -> Result<()> {
         if let Some(empty) = ranges.iter().find(|range| range.is_empty()) {
-            return Err(Error::invalid(format_args!(
-                "the range {empty:?} of a value is empty"
-            )));
+            return Err(Error::invalid(format_args!("the range {empty:?} of a value is empty")));
         }
         let (api, desc) = self.raw.parts()?;
-        let mut bounds: Vec<_> = ranges
-            .iter()
-            .map(|range| [*range.start(), *range.end()])
-            .collect();
+        let mut bounds: Vec<_> =
+            ranges.iter().map(|range| [*range.start(), *range.end()]).collect();
         // SAFETY: the description is ours, and the count is the vector's.
-        unsafe {
-            call!(
-                api,
-                aclSetTensorValueRange(desc, bounds.len(), bounds.as_mut_ptr())
-            )
-        }?;
+        unsafe { call!(api, aclSetTensorValueRange(desc, bounds.len(), bounds.as_mut_ptr())) }?;
         self.value_ranges = ranges.to_vec();
         Ok(())
     }
@@ -365,12 +330,7 @@ impl TensorDesc {
         )?;
         if !bytes.is_empty() {
             // SAFETY: the description is ours, and CANN copies the bytes.
-            unsafe {
-                call!(
-                    api,
-                    aclSetTensorConst(desc, bytes.as_mut_ptr().cast(), bytes.len())
-                )
-            }?;
+            unsafe { call!(api, aclSetTensorConst(desc, bytes.as_mut_ptr().cast(), bytes.len())) }?;
         }
         self.constant = Some(bytes);
         Ok(())

@@ -69,11 +69,7 @@ impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, text: impl Display) -> Self {
         let text = text.to_string();
-        Self(Arc::new(Details {
-            kind,
-            code: None,
-            text,
-        }))
+        Self(Arc::new(Details { kind, code: None, text }))
     }
 
     #[cold]
@@ -111,11 +107,7 @@ impl Error {
         if let Some(message) = message {
             text = format!("{text}: {message}");
         }
-        Self(Arc::new(Details {
-            kind,
-            code: Some(code),
-            text,
-        }))
+        Self(Arc::new(Details { kind, code: Some(code), text }))
     }
 
     #[cfg(feature = "ops")]
@@ -152,10 +144,7 @@ impl fmt::Debug for Error {
 impl From<MissingSymbol> for Error {
     #[cold]
     fn from(missing: MissingSymbol) -> Self {
-        Self::new(
-            ErrorKind::Unsupported,
-            format_args!("unsupported: {missing}"),
-        )
+        Self::new(ErrorKind::Unsupported, format_args!("unsupported: {missing}"))
     }
 }
 

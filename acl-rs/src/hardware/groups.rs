@@ -52,11 +52,8 @@ impl Device {
         // SAFETY: CANN has just sized the table, and it is not used after it is destroyed.
         unsafe {
             let filled = call!(api, aclrtGetAllGroupInfo(table));
-            let groups = filled.and_then(|()| {
-                (0..count as i32)
-                    .map(|index| read(api, table, index))
-                    .collect()
-            });
+            let groups = filled
+                .and_then(|()| (0..count as i32).map(|index| read(api, table, index)).collect());
             call!(api, aclrtDestroyGroupInfo(table)).and(groups)
         }
     }
@@ -66,12 +63,7 @@ impl Device {
     pub fn select_group(&self, id: u32) -> Result<()> {
         let entered = self.enter()?;
         // SAFETY: the call takes no pointer.
-        unsafe {
-            call!(
-                entered.api,
-                aclrtSetGroup(id.try_into().unwrap_or(i32::MAX))
-            )
-        }
+        unsafe { call!(entered.api, aclrtSetGroup(id.try_into().unwrap_or(i32::MAX))) }
     }
 }
 

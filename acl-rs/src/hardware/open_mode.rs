@@ -44,22 +44,16 @@ impl Device {
         // SAFETY: the calls take no pointer.
         unsafe {
             match mode {
-                OpenMode::SingleDie => call!(
-                    api,
-                    rtSetDeviceV2(id, rtDeviceMode::RT_DEVICE_MODE_SINGLE_DIE)
-                ),
-                OpenMode::MultiDie => call!(
-                    api,
-                    rtSetDeviceV2(id, rtDeviceMode::RT_DEVICE_MODE_MULTI_DIE)
-                ),
+                OpenMode::SingleDie => {
+                    call!(api, rtSetDeviceV2(id, rtDeviceMode::RT_DEVICE_MODE_SINGLE_DIE))
+                }
+                OpenMode::MultiDie => {
+                    call!(api, rtSetDeviceV2(id, rtDeviceMode::RT_DEVICE_MODE_MULTI_DIE))
+                }
                 OpenMode::WithoutDaemon => call!(api, rtSetDeviceWithoutTsd(id)),
             }
         }?;
-        let reference = Reference {
-            api,
-            ordinal: id,
-            mode,
-        };
+        let reference = Reference { api, ordinal: id, mode };
         let mut device = Self::open(ordinal)?;
         device.reference = Some(reference);
         // The default context is current now, and would be taken for another library's.
@@ -80,9 +74,7 @@ impl Device {
             asked => asked
                 .and_then(|()| {
                     known(
-                        [OpenMode::SingleDie, OpenMode::MultiDie]
-                            .get(mode.0 as usize)
-                            .copied(),
+                        [OpenMode::SingleDie, OpenMode::MultiDie].get(mode.0 as usize).copied(),
                         mode,
                     )
                 })

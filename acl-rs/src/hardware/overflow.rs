@@ -51,20 +51,10 @@ impl Stream<'_> {
     /// The mode that the device had when this stream was created.
     #[doc(alias = "rtGetDeviceSatModeForStream")]
     pub fn overflow_mode(&self) -> Result<OverflowMode> {
-        let (entered, mut mode) = (
-            self.core().enter()?,
-            rtFloatOverflowMode_t::RT_OVERFLOW_MODE_UNDEF,
-        );
+        let (entered, mut mode) =
+            (self.core().enter()?, rtFloatOverflowMode_t::RT_OVERFLOW_MODE_UNDEF);
         // SAFETY: the stream is alive, and the output is a valid place.
-        unsafe {
-            call!(
-                entered.api,
-                rtGetDeviceSatModeForStream(self.as_raw(), &mut mode)
-            )
-        }?;
-        known(
-            OverflowMode::from_raw(acl_sys::aclrtFloatOverflowMode(mode.0)),
-            mode,
-        )
+        unsafe { call!(entered.api, rtGetDeviceSatModeForStream(self.as_raw(), &mut mode)) }?;
+        known(OverflowMode::from_raw(acl_sys::aclrtFloatOverflowMode(mode.0)), mode)
     }
 }

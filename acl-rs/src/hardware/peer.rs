@@ -84,12 +84,7 @@ impl Device {
         }
         let entered = self.enter()?;
         // SAFETY: the call takes no pointer.
-        unsafe {
-            call!(
-                entered.api,
-                aclrtDeviceEnablePeerAccess(peer.ordinal() as i32, 0)
-            )
-        }
+        unsafe { call!(entered.api, aclrtDeviceEnablePeerAccess(peer.ordinal() as i32, 0)) }
     }
 
     /// Undoes [`enable_peer_access`](Self::enable_peer_access).
@@ -97,12 +92,7 @@ impl Device {
     pub fn disable_peer_access(&self, peer: &Device) -> Result<()> {
         let entered = self.enter()?;
         // SAFETY: the call takes no pointer.
-        unsafe {
-            call!(
-                entered.api,
-                aclrtDeviceDisablePeerAccess(peer.ordinal() as i32)
-            )
-        }
+        unsafe { call!(entered.api, aclrtDeviceDisablePeerAccess(peer.ordinal() as i32)) }
     }
 
     /// Whether access to `peer` is enabled.
@@ -120,10 +110,7 @@ impl Device {
         let api = runtime::api()?;
         // SAFETY: the output is a valid place.
         let number = query(|value| unsafe {
-            call!(
-                api,
-                rtGetPairDevicesInfo(self.ordinal(), peer.ordinal(), 0, value)
-            )
+            call!(api, rtGetPairDevicesInfo(self.ordinal(), peer.ordinal(), 0, value))
         })?;
         known(Topology::ALL.get(number as usize).copied(), number)
     }

@@ -170,10 +170,7 @@ impl Device {
             let attribute = |attribute| {
                 query(|value| call!(api, aclrtGetDeviceInfo(ordinal, attribute, value)))
             };
-            call!(
-                api,
-                aclrtGetMemInfo(aclrtMemAttr::ACL_HBM_MEM, &mut free, &mut memory)
-            )?;
+            call!(api, aclrtGetMemInfo(aclrtMemAttr::ACL_HBM_MEM, &mut free, &mut memory))?;
             call!(api, rtGetAicpuDeploy(&mut deployment))?;
             Ok(Properties {
                 name: platform::soc_name()?,
@@ -227,9 +224,7 @@ impl Device {
         let entered = self.enter()?;
         // SAFETY: the call takes no pointer.
         match unsafe {
-            entered
-                .api
-                .rtGetTsMemType(rtMemRequestFeature_t::MEM_REQUEST_FEATURE_DEFAULT, bytes)
+            entered.api.rtGetTsMemType(rtMemRequestFeature_t::MEM_REQUEST_FEATURE_DEFAULT, bytes)
         }? {
             acl_sys::RT_MEMORY_HBM => Ok(SchedulerMemory::Ordinary),
             acl_sys::RT_MEMORY_TS => Ok(SchedulerMemory::Dedicated),
@@ -243,10 +238,7 @@ impl Device {
 fn if_known<T>(answer: Result<T>) -> Result<Option<T>> {
     match answer {
         Err(error)
-            if matches!(
-                error.kind(),
-                ErrorKind::Unsupported | ErrorKind::InvalidArgument
-            ) =>
+            if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::InvalidArgument) =>
         {
             Ok(None)
         }

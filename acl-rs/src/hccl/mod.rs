@@ -94,9 +94,7 @@ impl<'context> Communicator<'context> {
             let threads: Vec<_> = (0..).zip(contexts).map(start).collect();
             let finish = |thread: std::io::Result<thread::ScopedJoinHandle<'_, _>>| {
                 let thread = thread.map_err(crate::runtime::no_thread)?;
-                thread
-                    .join()
-                    .unwrap_or_else(|payload| std::panic::resume_unwind(payload))
+                thread.join().unwrap_or_else(|payload| std::panic::resume_unwind(payload))
             };
             threads.into_iter().map(finish).collect()
         })
@@ -134,10 +132,7 @@ impl<'context> Communicator<'context> {
         let mut raw = Handle::NULL;
         // SAFETY: the root info has the size that HCCL reads, and the output is a valid place.
         unsafe {
-            hccl!(
-                entered.api,
-                HcclCommInitRootInfo(size, &root.to_raw(), rank, &mut raw.0)
-            )
+            hccl!(entered.api, HcclCommInitRootInfo(size, &root.to_raw(), rank, &mut raw.0))
         }?;
         let turns = Turns::of(context.ordinal());
         // The device's latest operation can outlive this value, and so must the record of it.
@@ -147,14 +142,7 @@ impl<'context> Communicator<'context> {
             // SAFETY: its operations have ended, and nothing can queue another.
             drop(unsafe { hccl!(api, HcclCommDestroy(raw.0)) });
         });
-        Ok(Self {
-            context,
-            held,
-            raw,
-            rank,
-            size,
-            turns,
-        })
+        Ok(Self { context, held, raw, rank, size, turns })
     }
 
     /// This rank's number, from 0.

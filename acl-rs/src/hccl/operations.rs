@@ -111,22 +111,12 @@ impl Communicator<'_> {
         reduction: Reduction,
     ) -> Result<()> {
         let (from, to) = (source.read_access(), target.write_access());
-        check_lengths::<T>(
-            "reduce-scatter",
-            ("target", to),
-            ("source", from),
-            self.size,
-        )?;
+        check_lengths::<T>("reduce-scatter", ("target", to), ("source", from), self.size)?;
         let ((count, kind), op) = (elements::<T>(to)?, reduction.as_raw());
         self.queue(stream, Buffers::both(from, to), |api, stream| {
             let (from, to, raw) = (from.address(), to.address(), self.as_raw());
             // SAFETY: the source has `count` elements for each rank, and both are kept for this work.
-            unsafe {
-                hccl!(
-                    api,
-                    HcclReduceScatter(from, to, count, kind, op, raw, stream)
-                )
-            }
+            unsafe { hccl!(api, HcclReduceScatter(from, to, count, kind, op, raw, stream)) }
         })
     }
 
@@ -165,10 +155,7 @@ impl Communicator<'_> {
     ) -> Result<()> {
         self.check_peer(to)?;
         let source = source.read_access();
-        let buffers = Buffers {
-            sent: Some(source),
-            received: None,
-        };
+        let buffers = Buffers { sent: Some(source), received: None };
         let (count, kind) = elements::<T>(source)?;
         self.queue(stream, buffers, |api, stream| {
             let (source, raw) = (source.address(), self.as_raw());
@@ -187,10 +174,7 @@ impl Communicator<'_> {
     ) -> Result<()> {
         self.check_peer(from)?;
         let target = target.write_access();
-        let buffers = Buffers {
-            sent: None,
-            received: Some(target),
-        };
+        let buffers = Buffers { sent: None, received: Some(target) };
         let (count, kind) = elements::<T>(target)?;
         self.queue(stream, buffers, |api, stream| {
             let (target, raw) = (target.address(), self.as_raw());
@@ -239,9 +223,8 @@ impl Communicator<'_> {
         let queue = |api: &Api, raw| {
             // Here no graph replay can write the buffer between the check and the operation.
             sent.map_or(Ok(()), |sent| core.await_host(sent))?;
-            self.turns.take(stream, || {
-                call(api, raw).map_err(|error| core.fail_unless_refused(error))
-            })
+            self.turns
+                .take(stream, || call(api, raw).map_err(|error| core.fail_unless_refused(error)))
         };
         stream.submit_marked(&accesses, true, queue)
     }
@@ -249,10 +232,7 @@ impl Communicator<'_> {
 
 impl<'a> Buffers<'a> {
     fn both(sent: Access<'a>, received: Access<'a>) -> Self {
-        Self {
-            sent: Some(sent),
-            received: Some(received),
-        }
+        Self { sent: Some(sent), received: Some(received) }
     }
 }
 

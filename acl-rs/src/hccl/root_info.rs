@@ -75,9 +75,7 @@ impl RootInfo {
     }
 
     pub(super) fn to_raw(&self) -> HcclRootInfo {
-        HcclRootInfo {
-            internal: bytemuck::cast(*self.0),
-        }
+        HcclRootInfo { internal: bytemuck::cast(*self.0) }
     }
 }
 

@@ -30,17 +30,9 @@ fn failure(api: &Api, call: &str, code: HcclResult) -> Error {
     // SAFETY: any code is a valid argument.
     let name = unsafe { api.HcclGetErrorString(code) }.ok();
     // SAFETY: a non-null result is a static C string.
-    let name = name
-        .filter(|name| !name.is_null())
-        .map(|name| unsafe { CStr::from_ptr(name) });
+    let name = name.filter(|name| !name.is_null()).map(|name| unsafe { CStr::from_ptr(name) });
     let name = name.map_or("an unknown code".into(), CStr::to_string_lossy);
-    Error::from_vendor(
-        call,
-        &name,
-        code.0 as i32,
-        kind(code),
-        take_vendor_message(api),
-    )
+    Error::from_vendor(call, &name, code.0 as i32, kind(code), take_vendor_message(api))
 }
 
 fn kind(code: HcclResult) -> ErrorKind {

@@ -60,10 +60,7 @@ impl Turns {
         // Whoever needs the earlier work must not wait for other ranks.
         stream.mark();
         let queued = queue();
-        *latest = Some(Queued {
-            core: core.this.clone(),
-            stamp: lane.now(),
-        });
+        *latest = Some(Queued { core: core.this.clone(), stamp: lane.now() });
         queued
     }
 }
@@ -72,9 +69,7 @@ impl Turns {
 fn finish_in(other: &Core, stamp: Stamp) -> Result<()> {
     let finish = || {
         let _entered = other.raw.enter()?;
-        other
-            .finish(stamp)
-            .or_else(|_| other.drain(other.lane(stamp.lane()), Deadline::NEVER))
+        other.finish(stamp).or_else(|_| other.drain(other.lane(stamp.lane()), Deadline::NEVER))
     };
     other.while_open(finish).unwrap_or(Ok(()))
 }

@@ -53,12 +53,7 @@ impl<'context> Module<'context> {
     /// The kernel with a tiling key: its recorded entry, or else the number that ends its name.
     #[doc(alias = "aclrtBinaryGetFunctionByEntry")]
     pub fn kernel_by_entry(&self, entry: u64) -> Result<Kernel<'context>> {
-        let index = self
-            .0
-            .object
-            .kernels
-            .iter()
-            .position(|kernel| kernel.entry == Some(entry));
+        let index = self.0.object.kernels.iter().position(|kernel| kernel.entry == Some(entry));
         self.kernel_at(index.ok_or_else(|| {
             not_found("kernel with entry", &entry.to_string(), self.kernel_names())
         })?)
@@ -70,21 +65,14 @@ impl<'context> Module<'context> {
             (self.core().enter()?, c_string(&info.name)?, ptr::null_mut());
         // SAFETY: the module is loaded; the pointers are to locals.
         unsafe {
-            call!(
-                entered.api,
-                aclrtBinaryGetFunction(self.as_raw(), name.as_ptr(), &mut handle)
-            )
+            call!(entered.api, aclrtBinaryGetFunction(self.as_raw(), name.as_ptr(), &mut handle))
         }?;
         let signature = info.signature(&self.0.soc_name);
         Ok(Kernel {
             module: self.clone(),
             index,
             handle: handle as usize,
-            sync_address: if signature.has_sync_address() {
-                sync_address(entered.api)?
-            } else {
-                0
-            },
+            sync_address: if signature.has_sync_address() { sync_address(entered.api)? } else { 0 },
             signature,
             takes_host_arguments: entered.api.has(Function::aclrtLaunchKernelWithHostArgs),
         })
@@ -124,10 +112,7 @@ impl<'context> Kernel<'context> {
     }
 
     /// The bytes of unified buffer that each block can use dynamically. Only SIMT kernels have any.
-    #[doc(alias(
-        "rtFunctionGetAvailDynUbufPerBlock",
-        "aclrtFunctionGetAvailDynUbufPerBlock"
-    ))]
+    #[doc(alias("rtFunctionGetAvailDynUbufPerBlock", "aclrtFunctionGetAvailDynUbufPerBlock"))]
     pub fn dynamic_buffer_size(&self) -> usize {
         self.info().dynamic_buffer_bytes.unwrap_or(0) as usize
     }

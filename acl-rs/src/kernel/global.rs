@@ -102,10 +102,6 @@ impl<T: Pod> Global<'_, T> {
 
 impl<T> fmt::Debug for Global<'_, T> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter
-            .debug_struct("Global")
-            .field("name", &self.name)
-            .field("len", &self.len)
-            .finish()
+        formatter.debug_struct("Global").field("name", &self.name).field("len", &self.len).finish()
     }
 }

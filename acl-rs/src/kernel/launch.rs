@@ -58,11 +58,7 @@ impl Stream<'_> {
     /// # Ok::<(), acl_rs::Error>(())
     /// ```
     #[inline]
-    #[doc(alias(
-        "aclrtLaunchKernel",
-        "aclrtLaunchKernelV2",
-        "aclrtLaunchKernelWithHostArgs"
-    ))]
+    #[doc(alias("aclrtLaunchKernel", "aclrtLaunchKernelV2", "aclrtLaunchKernelWithHostArgs"))]
     #[doc(alias("aclrtLaunchKernelWithConfig", "aclrtLaunchKernelWithArgsArray"))]
     #[doc(alias("aclrtGetHardwareSyncAddr", "rtGetC2cCtrlAddr"))]
     pub unsafe fn launch<Kinds>(
@@ -77,11 +73,7 @@ impl Stream<'_> {
                 &format_args!("it needs 1 to {MAX_BLOCKS} blocks, not {blocks}"),
             ));
         }
-        arguments.launch(Launcher {
-            stream: self,
-            kernel,
-            blocks,
-        })
+        arguments.launch(Launcher { stream: self, kernel, blocks })
     }
 }
 
@@ -165,22 +157,21 @@ impl<'a> Launcher<'a, '_> {
     fn with_device_arguments(self, block: &[u8], accesses: &[Access<'_>]) -> Result<()> {
         let on_device = self.stream.upload_now(block)?;
         let arguments = on_device.read_access();
-        self.stream
-            .submit(&[accesses, &[arguments]].concat(), |api, stream| {
-                // SAFETY: the pool keeps the block until the launch has ended; the kernel is vouched for.
-                unsafe {
-                    call!(
-                        api,
-                        aclrtLaunchKernel(
-                            self.kernel.as_raw(),
-                            self.blocks,
-                            arguments.address(),
-                            block.len(),
-                            stream
-                        )
+        self.stream.submit(&[accesses, &[arguments]].concat(), |api, stream| {
+            // SAFETY: the pool keeps the block until the launch has ended; the kernel is vouched for.
+            unsafe {
+                call!(
+                    api,
+                    aclrtLaunchKernel(
+                        self.kernel.as_raw(),
+                        self.blocks,
+                        arguments.address(),
+                        block.len(),
+                        stream
                     )
-                }
-            })
+                )
+            }
+        })
     }
 }
 

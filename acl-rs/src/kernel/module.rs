@@ -98,10 +98,7 @@ impl<'context> Module<'context> {
         untyped_core: Option<CoreType>,
     ) -> Result<Self> {
         let refused = |why: &dyn fmt::Display| {
-            Error::new(
-                ErrorKind::InvalidFile,
-                format!("not a valid kernel object: {why}"),
-            )
+            Error::new(ErrorKind::InvalidFile, format!("not a valid kernel object: {why}"))
         };
         let object = KernelObject::parse(&file).map_err(|error| refused(&error))?;
         if object.is_host_code {
@@ -111,9 +108,9 @@ impl<'context> Module<'context> {
         let api = entered.api;
         let soc_name = crate::platform::soc_name()?;
         // CANN 8.5 refuses an object without metadata unless it is told a core type.
-        let told_core = untyped_core.or((!object.has_metadata
-            && api.has(Function::aclrtBinaryLoadFromData))
-        .then_some(CoreType::AiCore));
+        let told_core = untyped_core
+            .or((!object.has_metadata && api.has(Function::aclrtBinaryLoadFromData))
+                .then_some(CoreType::AiCore));
         let handle = load_binary(api, &mut file, told_core)? as usize;
         let unload = move |api: &Api| {
             // SAFETY: the handle is live, and no queued work uses it.
@@ -127,11 +124,7 @@ impl<'context> Module<'context> {
         let allocated = unsafe {
             call!(
                 api,
-                aclrtMalloc(
-                    &mut overflow,
-                    64,
-                    aclrtMemMallocPolicy::ACL_MEM_MALLOC_NORMAL_ONLY
-                )
+                aclrtMalloc(&mut overflow, 64, aclrtMemMallocPolicy::ACL_MEM_MALLOC_NORMAL_ONLY)
             )
         };
         let overflow_address = allocated.is_ok().then_some(overflow as u64);
@@ -145,14 +138,10 @@ impl<'context> Module<'context> {
             held.allow_aliases();
         }
 
-        let default_core = if kernel::has_sync_address(&soc_name) {
-            CoreType::Cube
-        } else {
-            CoreType::AiCore
-        };
-        let untyped_core = untyped_core
-            .filter(|&core| core != CoreType::AiCore)
-            .unwrap_or(default_core);
+        let default_core =
+            if kernel::has_sync_address(&soc_name) { CoreType::Cube } else { CoreType::AiCore };
+        let untyped_core =
+            untyped_core.filter(|&core| core != CoreType::AiCore).unwrap_or(default_core);
         Ok(Self(Arc::new(Loaded {
             held,
             handle,
@@ -165,20 +154,12 @@ impl<'context> Module<'context> {
 
     /// The names of its kernels. A mix pair has one name, without the suffix; C++ names are mangled.
     pub fn kernel_names(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.0
-            .object
-            .kernels
-            .iter()
-            .map(|kernel| kernel.name.as_str())
+        self.0.object.kernels.iter().map(|kernel| kernel.name.as_str())
     }
 
     /// The names of its exported device variables.
     pub fn global_names(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.0
-            .object
-            .globals
-            .iter()
-            .map(|global| global.name.as_str())
+        self.0.object.globals.iter().map(|global| global.name.as_str())
     }
 
     /// Where cube or vector core number `core_id` keeps its stack while it runs this module's kernels.
@@ -198,9 +179,7 @@ impl<'context> Module<'context> {
             CoreType::AiCore | CoreType::Cube => 0,
             CoreType::Vector => 1,
             _ => {
-                return Err(Error::invalid(
-                    "a stack belongs to a cube core or to a vector core",
-                ));
+                return Err(Error::invalid("a stack belongs to a cube core or to a vector core"));
             }
         };
         const SCALAR_STACK: u32 = 0;
@@ -227,10 +206,7 @@ impl<'context> Module<'context> {
                 ),
             }
         }?;
-        Ok(StackBuffer {
-            address: address as u64,
-            size: size as usize,
-        })
+        Ok(StackBuffer { address: address as u64, size: size as usize })
     }
 
     /// The `aclrtBinHandle`. It stays this module's: do not unload it.
@@ -282,11 +258,7 @@ pub(super) fn not_found<'a>(
 
 /// Hands a checked object to CANN, by the 8.5 call or else by the 8.0 calls.
 fn load_binary(api: &Api, file: &mut [u8], core: Option<CoreType>) -> Result<aclrtBinHandle> {
-    let (data, len, mut handle) = (
-        file.as_mut_ptr().cast::<c_void>(),
-        file.len(),
-        ptr::null_mut(),
-    );
+    let (data, len, mut handle) = (file.as_mut_ptr().cast::<c_void>(), file.len(), ptr::null_mut());
     if api.has(Function::aclrtBinaryLoadFromData) || core.is_some() {
         let magic = match core {
             None | Some(CoreType::AiCore) => acl_sys::ACL_RT_BINARY_MAGIC_ELF_AICORE,
@@ -300,36 +272,19 @@ fn load_binary(api: &Api, file: &mut [u8], core: Option<CoreType>) -> Result<acl
         };
         let mut option = acl_sys::aclrtBinaryLoadOption {
             type_: acl_sys::aclrtBinaryLoadOptionType::ACL_RT_BINARY_LOAD_OPT_MAGIC,
-            value: acl_sys::aclrtBinaryLoadOptionValue {
-                rsv: [magic, 0, 0, 0],
-            },
+            value: acl_sys::aclrtBinaryLoadOptionValue { rsv: [magic, 0, 0, 0] },
         };
-        let options = acl_sys::aclrtBinaryLoadOptions {
-            options: &mut option,
-            numOpt: 1,
-        };
-        let options = if core.is_some() {
-            &raw const options
-        } else {
-            ptr::null()
-        };
+        let options = acl_sys::aclrtBinaryLoadOptions { options: &mut option, numOpt: 1 };
+        let options = if core.is_some() { &raw const options } else { ptr::null() };
         // SAFETY: the object passed `KernelObject::parse`; the other pointers are to locals.
-        unsafe {
-            call!(
-                api,
-                aclrtBinaryLoadFromData(data, len, options, &mut handle)
-            )
-        }?;
+        unsafe { call!(api, aclrtBinaryLoadFromData(data, len, options, &mut handle)) }?;
         return Ok(handle);
     }
     // SAFETY: as above. The descriptor is only needed while loading.
     unsafe {
         let descriptor = api.aclrtCreateBinary(data, len)?;
         if descriptor.is_null() {
-            return Err(Error::new(
-                ErrorKind::OutOfMemory,
-                "aclrtCreateBinary failed",
-            ));
+            return Err(Error::new(ErrorKind::OutOfMemory, "aclrtCreateBinary failed"));
         }
         let loaded = call!(api, aclrtBinaryLoad(descriptor, &mut handle));
         let _ = api.aclrtDestroyBinary(descriptor);

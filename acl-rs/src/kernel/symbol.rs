@@ -101,10 +101,7 @@ impl<T: Pod> GlobalSymbol<T> {
     /// Makes it name `global`, whose module then stays loaded. A second call is an error.
     #[doc(alias = "rtRegisterVariable")]
     pub fn register(&'static self, global: &Global<'static, T>) -> Result<()> {
-        let (name, size) = (
-            c_string(&global.name)?,
-            global.view().len() * size_of::<T>(),
-        );
+        let (name, size) = (c_string(&global.name)?, global.view().len() * size_of::<T>());
         self.0.fill(global, || {
             let entered = global.module.core().enter()?;
             // SAFETY: the key is never freed, and from now on it keeps the module loaded.
@@ -129,12 +126,7 @@ impl<T: Pod> GlobalSymbol<T> {
         let global = self.0.get()?;
         let (entered, mut address) = (global.module.core().enter()?, ptr::null_mut());
         // SAFETY: the pointers are to locals.
-        unsafe {
-            call!(
-                entered.api,
-                rtSymbolLookup(self.as_raw(), &mut address, &mut 0)
-            )
-        }?;
+        unsafe { call!(entered.api, rtSymbolLookup(self.as_raw(), &mut address, &mut 0)) }?;
         agreed(address as usize == global.address).map(|()| global)
     }
 
@@ -166,9 +158,7 @@ impl<T: Clone> Entry<T> {
 
     fn get(&self) -> Result<T> {
         crate::runtime::api()?;
-        lock(&self.0)
-            .clone()
-            .ok_or_else(|| Error::invalid("the symbol is not registered"))
+        lock(&self.0).clone().ok_or_else(|| Error::invalid("the symbol is not registered"))
     }
 }
 

@@ -26,12 +26,7 @@ impl<'a> Access<'a> {
     /// A use of something other than memory.
     #[inline]
     pub(crate) const fn whole(resource: Option<&'a Arc<Resource>>, mode: Mode) -> Self {
-        Self {
-            resource,
-            address: Handle::NULL,
-            bytes: 0,
-            mode,
-        }
+        Self { resource, address: Handle::NULL, bytes: 0, mode }
     }
 
     /// The address of the first byte. Null for an empty buffer.
@@ -63,20 +58,12 @@ impl<'a> Access<'a> {
     pub(crate) fn part(self, range: Range<usize>) -> Self {
         debug_assert!(range.start <= range.end && range.end <= self.bytes);
         let address = Handle(self.address.0.wrapping_byte_add(range.start));
-        Self {
-            address,
-            bytes: range.len(),
-            ..self
-        }
+        Self { address, bytes: range.len(), ..self }
     }
 }
 
 impl fmt::Debug for Access<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{:?} of {} bytes at {:p}",
-            self.mode, self.bytes, self.address.0
-        )
+        write!(f, "{:?} of {} bytes at {:p}", self.mode, self.bytes, self.address.0)
     }
 }

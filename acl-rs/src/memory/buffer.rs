@@ -39,13 +39,7 @@ impl<'context, T: Pod, L: Location> Buffer<'context, T, L> {
     #[inline]
     pub(crate) fn pooled(core: &'context Core, len: usize, user: User<'_>) -> Result<Self> {
         let (held, address) = match Self::size_of(len)? {
-            0 => (
-                Held {
-                    core,
-                    resource: None,
-                },
-                Handle::NULL,
-            ),
+            0 => (Held { core, resource: None }, Handle::NULL),
             bytes => core.allocate(L::SPACE, bytes, user)?,
         };
         Ok(Self::from_parts(held, address, len))
@@ -53,12 +47,7 @@ impl<'context, T: Pod, L: Location> Buffer<'context, T, L> {
 
     #[inline]
     pub(crate) fn from_parts(held: Held<'context>, address: Handle, len: usize) -> Self {
-        Self {
-            held,
-            address,
-            len,
-            contents: PhantomData,
-        }
+        Self { held, address, len, contents: PhantomData }
     }
 
     /// The bytes of `len` elements, with room for padding to be added without wrapping.
@@ -70,9 +59,7 @@ impl<'context, T: Pod, L: Location> Buffer<'context, T, L> {
                 format_args!("{len} elements of {size} bytes are more than any memory holds");
             Error::new(ErrorKind::OutOfMemory, text)
         }
-        let bytes = len
-            .checked_mul(size_of::<T>())
-            .filter(|bytes| *bytes <= usize::MAX >> 2);
+        let bytes = len.checked_mul(size_of::<T>()).filter(|bytes| *bytes <= usize::MAX >> 2);
         bytes.ok_or_else(|| too_large(len, size_of::<T>()))
     }
 
@@ -98,12 +85,7 @@ impl<'context, T: Pod, L: Location> Buffer<'context, T, L> {
     #[inline]
     pub(crate) fn access(&self, mode: Mode) -> Access<'_> {
         let bytes = self.len * size_of::<T>();
-        Access {
-            resource: self.held.resource.as_ref(),
-            address: self.address,
-            bytes,
-            mode,
-        }
+        Access { resource: self.held.resource.as_ref(), address: self.address, bytes, mode }
     }
 
     /// All of the buffer, to read.
@@ -167,11 +149,7 @@ impl<'context, T: Pod> DeviceBuffer<'context, T> {
     ) -> Result<Self> {
         crate::runtime::check_callable()?;
         Self::size_of(len)?;
-        Ok(Self::from_parts(
-            context.core().own(|_| ()),
-            Handle(address.cast()),
-            len,
-        ))
+        Ok(Self::from_parts(context.core().own(|_| ()), Handle(address.cast()), len))
     }
 }
 

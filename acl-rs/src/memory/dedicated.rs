@@ -92,15 +92,10 @@ impl<'context> Stream<'context> {
         let core = self.core();
         let mut memory = Handle::NULL;
         let held = match DeviceBuffer::<T>::size_of(len)? {
-            0 => Held {
-                core,
-                resource: None,
-            },
+            0 => Held { core, resource: None },
             bytes => {
                 let _entered = core.enter()?;
-                core.with_retry(Space::Device, bytes, || {
-                    allocate(core.api, &mut memory, bytes)
-                })?;
+                core.with_retry(Space::Device, bytes, || allocate(core.api, &mut memory, bytes))?;
                 // SAFETY: a destructor runs after the buffer and its work are gone.
                 core.own(move |api| drop(unsafe { Space::Device.free(api, memory) }))
             }
@@ -142,9 +137,7 @@ impl<T: Pod> CachedBuffer<'_, T> {
             return Ok(());
         };
         let _entered = core.enter()?;
-        resource
-            .usage
-            .try_each(Mode::Write, |stamp| core.verify(stamp, Deadline::NEVER))?;
+        resource.usage.try_each(Mode::Write, |stamp| core.verify(stamp, Deadline::NEVER))?;
         maintain(core.api, access.address, access.bytes)
     }
 }

@@ -65,20 +65,13 @@ impl Heap {
 
     /// Takes at least `size` bytes from the smallest range that fits, and gives their segment's usage.
     pub(super) fn carve(&mut self, tier: Tier, size: usize, fit: Fit) -> Option<(Span, &Usage)> {
-        let ranges = |most| {
-            self.by_size
-                .range((tier, size, 0)..=(tier, most, usize::MAX))
-        };
+        let ranges = |most| self.by_size.range((tier, size, 0)..=(tier, most, usize::MAX));
         let is_segment = |&&(_, found, address): &&_| {
-            self.segments
-                .get(&address)
-                .is_some_and(|s| s.span.size == found)
+            self.segments.get(&address).is_some_and(|s| s.span.size == found)
         };
         let (&(_, found, address), size) = match fit {
             Fit::Split => (ranges(usize::MAX).next()?, size),
-            Fit::Whole(most) => ranges(most)
-                .find(is_segment)
-                .map(|range| (range, range.1))?,
+            Fit::Whole(most) => ranges(most).find(is_segment).map(|range| (range, range.1))?,
         };
         self.unlist(tier, address, found);
         if found > size {
@@ -123,9 +116,8 @@ impl Heap {
             .segments
             .iter()
             .filter(|(address, segment)| self.free.get(address) == Some(&segment.span.size));
-        let mut empty: Vec<_> = empty
-            .map(|(address, segment)| (Reverse(segment.last_use), *address))
-            .collect();
+        let mut empty: Vec<_> =
+            empty.map(|(address, segment)| (Reverse(segment.last_use), *address)).collect();
         empty.sort_unstable();
         let mut removed = Vec::new();
         while self.reserved > target

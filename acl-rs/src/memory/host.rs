@@ -56,14 +56,9 @@ impl<T: Pod, L: Location> Buffer<'_, T, L> {
     pub(crate) fn overwrite(&mut self, fill: impl FnOnce(*mut T, usize)) -> Result<()> {
         let core = self.held.core;
         if let Some(resource) = &self.held.resource {
-            if !resource
-                .usage
-                .all(Mode::Write, |stamp| core.is_finished(stamp))
-            {
+            if !resource.usage.all(Mode::Write, |stamp| core.is_finished(stamp)) {
                 let _entered = core.enter()?;
-                resource
-                    .usage
-                    .try_each(Mode::Write, |stamp| core.finish(stamp))?;
+                resource.usage.try_each(Mode::Write, |stamp| core.finish(stamp))?;
             }
             resource.usage.clear();
             fill(self.as_raw(), self.len());
@@ -108,10 +103,8 @@ impl Core {
     /// to be changed, what reads it has ended.
     pub(crate) fn await_host(&self, access: Access<'_>) -> Result<()> {
         runtime::check_callable()?;
-        if let Some(usage) = access
-            .resource
-            .filter(|_| access.bytes > 0)
-            .map(|resource| &resource.usage)
+        if let Some(usage) =
+            access.resource.filter(|_| access.bytes > 0).map(|resource| &resource.usage)
         {
             let ready = usage.all(Mode::Read, |stamp| self.is_verified(stamp))
                 && usage.all(access.mode, |stamp| self.is_finished(stamp));

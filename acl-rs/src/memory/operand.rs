@@ -81,20 +81,12 @@ impl<T> Output<'_, T> {
 impl<'a> Tracked<'a> {
     #[inline]
     fn of<T: Pod, L: Location>(view: View<'a, T, L>, mode: Mode) -> Self {
-        Self {
-            core: view.core,
-            access: view.access.with_mode(mode),
-            len: view.len(),
-        }
+        Self { core: view.core, access: view.access.with_mode(mode), len: view.len() }
     }
 
     /// The memory of an [`Input::Pinned`] or [`Output::Pinned`], as bytes.
     pub(crate) fn pinned_bytes(self) -> View<'a, u8, Pinned> {
-        View::new(
-            self.core,
-            self.access.with_mode(Mode::Read),
-            self.access.bytes,
-        )
+        View::new(self.core, self.access.with_mode(Mode::Read), self.access.bytes)
     }
 }
 

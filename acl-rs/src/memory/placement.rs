@@ -38,11 +38,7 @@ pub(super) struct Placer {
 
 impl Default for Placer {
     fn default() -> Self {
-        Self {
-            recent: VecDeque::new(),
-            repeats: 0,
-            patience: 2,
-        }
+        Self { recent: VecDeque::new(), repeats: 0, patience: 2 }
     }
 }
 
@@ -54,23 +50,13 @@ impl Placer {
         } else if self.is_repeating() {
             (Tier::Large, Fit::Split, size)
         } else {
-            (
-                Tier::Large,
-                Fit::Whole((size + size / 8).next_multiple_of(PAGE)),
-                size,
-            )
+            (Tier::Large, Fit::Whole((size + size / 8).next_multiple_of(PAGE)), size)
         };
         let segment_size = segment_size.next_multiple_of(PAGE);
         let concession = (peak / 16).saturating_mul(self.repeats.saturating_sub(self.patience));
-        let room = (peak + SLACK.max(peak / 6))
-            .saturating_add(concession)
-            .saturating_sub(segment_size);
-        Placement {
-            tier,
-            fit,
-            segment_size,
-            room,
-        }
+        let room =
+            (peak + SLACK.max(peak / 6)).saturating_add(concession).saturating_sub(segment_size);
+        Placement { tier, fit, segment_size, room }
     }
 
     fn is_repeating(&self) -> bool {

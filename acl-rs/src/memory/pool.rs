@@ -72,10 +72,7 @@ impl Class {
         let units = (bytes + PADDING).div_ceil(ALIGNMENT);
         let shift = units.ilog2().saturating_sub(CLASS_BITS);
         let steps = (units + (1 << shift) - 1) >> shift;
-        Self {
-            index: ((shift as usize) << CLASS_BITS) + steps,
-            size: (steps << shift) * ALIGNMENT,
-        }
+        Self { index: ((shift as usize) << CLASS_BITS) + steps, size: (steps << shift) * ALIGNMENT }
     }
 }
 
@@ -145,13 +142,7 @@ impl Core {
             let _ = unsafe { self.api.ascendSimBlockAcquire(block.span.start.0, bytes) };
         }
         let address = block.span.start;
-        Ok((
-            Held {
-                core: self,
-                resource: Some(resource),
-            },
-            address,
-        ))
+        Ok((Held { core: self, resource: Some(resource) }, address))
     }
 }
 
@@ -179,13 +170,7 @@ impl Pool {
             blocks.pop_back()
         } else {
             let crowded = blocks.len() >= CANDIDATES && matches!(user, User::Stream(_));
-            blocks.remove(
-                blocks
-                    .iter()
-                    .take(CANDIDATES)
-                    .position(ready)
-                    .or(crowded.then_some(0))?,
-            )
+            blocks.remove(blocks.iter().take(CANDIDATES).position(ready).or(crowded.then_some(0))?)
         };
         state.count_taken(bytes);
         resource
@@ -216,10 +201,7 @@ impl Pool {
 
     pub(crate) fn stats(&self) -> PoolStats {
         let state = self.state.lock();
-        PoolStats {
-            reserved: state.heap.reserved(),
-            ..state.stats
-        }
+        PoolStats { reserved: state.heap.reserved(), ..state.stats }
     }
 }
 

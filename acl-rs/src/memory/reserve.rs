@@ -34,12 +34,7 @@ impl MemoryInfo {
     pub(crate) fn query(api: &Api) -> Result<Self> {
         let (mut free, mut total) = (0, 0);
         // SAFETY: the outputs are valid places. Chips without HBM answer from their DDR.
-        unsafe {
-            call!(
-                api,
-                aclrtGetMemInfo(aclrtMemAttr::ACL_HBM_MEM, &mut free, &mut total)
-            )
-        }?;
+        unsafe { call!(api, aclrtGetMemInfo(aclrtMemAttr::ACL_HBM_MEM, &mut free, &mut total)) }?;
         Ok(Self { free, total })
     }
 }
@@ -117,9 +112,7 @@ impl Core {
         self.reclaim(space, Deadline::NEVER)?;
         self.check()?;
         allocate().map_err(|error| {
-            let PoolStats {
-                in_use, reserved, ..
-            } = self.pool(space).stats();
+            let PoolStats { in_use, reserved, .. } = self.pool(space).stats();
             let free = match (space, MemoryInfo::query(self.api)) {
                 (Space::Device, Ok(info)) => {
                     format!("the device has {} of {} free, ", info.free, info.total)
@@ -156,16 +149,11 @@ impl Pool {
         let _entered = core.enter()?;
         if let User::Host = user {
             // The host is not told when a copy ends, so ask.
-            let oldest = self
-                .state
-                .lock()
-                .cached
-                .get(class.index)
-                .and_then(|blocks| {
-                    let stamps = Usage::default();
-                    stamps.inherit(&blocks.front()?.usage, |_| true);
-                    Some(stamps)
-                });
+            let oldest = self.state.lock().cached.get(class.index).and_then(|blocks| {
+                let stamps = Usage::default();
+                stamps.inherit(&blocks.front()?.usage, |_| true);
+                Some(stamps)
+            });
             if oldest.is_some_and(|stamps| {
                 stamps.all(Mode::Write, |stamp| core.poll(stamp).unwrap_or(false))
             }) && let Some(resource) = self.take_cached(core, class, bytes, user)
@@ -177,9 +165,7 @@ impl Pool {
         let request = Request { core, class, bytes };
         let mut state = self.state.lock();
         let peak = state.stats.peak_in_use.max(state.stats.in_use + bytes);
-        let placement @ Placement {
-            tier, fit, room, ..
-        } = state.placer.place(class.size, peak);
+        let placement @ Placement { tier, fit, room, .. } = state.placer.place(class.size, peak);
         let over_budget = state.heap.reserved() > room;
         let carved = self.carve(&mut state, request, tier, fit).or_else(|| {
             over_budget.then(|| state.flush(core, |block| user.is_ready_for(core, block)))?;
@@ -202,9 +188,7 @@ impl Pool {
             self.grow(request, placement).or_else(|error| {
                 // Once memory has run out, any range will do.
                 let anywhere = |tier| self.carve(&mut self.state.lock(), request, tier, Fit::Split);
-                anywhere(Tier::Large)
-                    .or_else(|| anywhere(Tier::Small))
-                    .ok_or(error)
+                anywhere(Tier::Large).or_else(|| anywhere(Tier::Small)).ok_or(error)
             })
         })
     }
@@ -218,52 +202,28 @@ impl Pool {
     ) -> Option<Arc<Resource>> {
         let Request { core, class, bytes } = request;
         let (span, usage) = state.heap.carve(tier, class.size, fit)?;
-        let block = Block {
-            span,
-            class,
-            bytes: bytes.into(),
-            freed_at: 0.into(),
-        };
+        let block = Block { span, class, bytes: bytes.into(), freed_at: 0.into() };
         let resource = core.resource(Origin::Pooled(self.space, block));
-        resource
-            .usage
-            .inherit(usage, |stamp| !core.is_verified(stamp));
+        resource.usage.inherit(usage, |stamp| !core.is_verified(stamp));
         state.count_taken(bytes);
         Some(resource)
     }
 
     fn grow(&self, request: Request<'_>, placement: Placement) -> Result<Arc<Resource>> {
-        let (
-            Request { core, class, .. },
-            Placement {
-                tier,
-                fit,
-                segment_size,
-                ..
-            },
-        ) = (request, placement);
+        let (Request { core, class, .. }, Placement { tier, fit, segment_size, .. }) =
+            (request, placement);
         // CANN adds the padding itself. The last of the memory may be less than a segment.
-        let reserve = |size| {
-            self.space
-                .allocate(core.api, size - PADDING)
-                .map(|start| Span { start, size })
-        };
+        let reserve =
+            |size| self.space.allocate(core.api, size - PADDING).map(|start| Span { start, size });
         let span = reserve(segment_size).or_else(|error| match error.kind() {
             ErrorKind::OutOfMemory if class.size < segment_size => reserve(class.size),
             _ => Err(error),
         })?;
         let mut state = self.state.lock();
-        state.heap.add(Segment {
-            span,
-            tier,
-            usage: Usage::default(),
-            last_use: 0,
-        });
+        state.heap.add(Segment { span, tier, usage: Usage::default(), last_use: 0 });
         state.stats.reservations += 1;
         state.stats.peak_reserved = state.stats.peak_reserved.max(state.heap.reserved());
-        Ok(self
-            .carve(&mut state, request, tier, fit)
-            .expect("the new segment fits"))
+        Ok(self.carve(&mut state, request, tier, fit).expect("the new segment fits"))
     }
 
     /// The context must be current.
@@ -280,9 +240,7 @@ impl Pool {
         let mut outcome: Result<()> = Ok(());
         for segment in segments {
             outcome = outcome.and_then(|()| {
-                segment
-                    .usage
-                    .try_each(Mode::Write, |stamp| core.outlast(stamp, deadline))?;
+                segment.usage.try_each(Mode::Write, |stamp| core.outlast(stamp, deadline))?;
                 // SAFETY: the segment has no blocks, and its work has ended.
                 unsafe { self.space.free(core.api, segment.span.start) }
             });
@@ -290,13 +248,11 @@ impl Pool {
                 self.state.lock().heap.add(segment);
             }
         }
-        outcome.or_else(|error| {
-            if error.kind() == ErrorKind::Timeout {
-                Ok(())
-            } else {
-                Err(error)
-            }
-        })
+        outcome.or_else(
+            |error| {
+                if error.kind() == ErrorKind::Timeout { Ok(()) } else { Err(error) }
+            },
+        )
     }
 
     /// # Safety
@@ -316,13 +272,10 @@ impl State {
             blocks.retain(|resource| {
                 let chosen = choose(resource);
                 if chosen {
-                    let (span, last_use) = (
-                        resource.block().span,
-                        resource.block().freed_at.load(Relaxed),
-                    );
-                    self.heap.restore(span, last_use, &resource.usage, |stamp| {
-                        !core.is_verified(stamp)
-                    });
+                    let (span, last_use) =
+                        (resource.block().span, resource.block().freed_at.load(Relaxed));
+                    self.heap
+                        .restore(span, last_use, &resource.usage, |stamp| !core.is_verified(stamp));
                 }
                 !chosen
             });

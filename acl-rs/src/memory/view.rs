@@ -43,12 +43,7 @@ impl<T, L> Copy for View<'_, T, L> {}
 impl<'a, T: Pod, L: Location> View<'a, T, L> {
     #[inline]
     pub(crate) fn new(core: &'a Core, access: Access<'a>, len: usize) -> Self {
-        Self {
-            core,
-            access,
-            len,
-            contents: PhantomData,
-        }
+        Self { core, access, len, contents: PhantomData }
     }
 
     /// # Safety
@@ -92,16 +87,12 @@ impl<'a, T: Pod, L: Location> View<'a, T, L> {
             Bound::Unbounded => self.len as u128,
         };
         if start > end || end > self.len as u128 {
-            let text = format_args!(
-                "the range {start}..{end} does not lie within {} elements",
-                self.len
-            );
+            let text =
+                format_args!("the range {start}..{end} does not lie within {} elements", self.len);
             return Err(Error::invalid(text));
         }
         let (start, end) = (start as usize, end as usize);
-        let access = self
-            .access
-            .part(start * size_of::<T>()..end * size_of::<T>());
+        let access = self.access.part(start * size_of::<T>()..end * size_of::<T>());
         Ok(Self::new(self.core, access, end - start))
     }
 
@@ -177,9 +168,7 @@ impl<'a, T: Pod, L: Location> ViewMut<'a, T, L> {
 
     /// Like [`split_at_mut`](Self::split_at_mut), for the whole of `'a`.
     pub fn into_split_at(self, middle: usize) -> Result<(Self, Self)> {
-        self.0
-            .split_at(middle)
-            .map(|(front, back)| (Self(front), Self(back)))
+        self.0.split_at(middle).map(|(front, back)| (Self(front), Self(back)))
     }
 
     /// The same bytes as another element type. They must divide evenly, and be aligned for it.

@@ -40,19 +40,15 @@ impl<'context> Datasets<'context> {
         let (core, api) = (self.core, self.core.api);
         // SAFETY: it is destroyed once, by its own function.
         let (dataset, held) = unsafe {
-            created(core, api.aclmdlCreateDataset()?, |api, raw| {
-                _ = api.aclmdlDestroyDataset(raw)
-            })
+            created(core, api.aclmdlCreateDataset()?, |api, raw| _ = api.aclmdlDestroyDataset(raw))
         }?;
         self.descriptors.push(held);
         for _ in 0..buffers {
             // SAFETY: as above. A data buffer may be empty.
             let (buffer, held) = unsafe {
-                created(
-                    core,
-                    api.aclCreateDataBuffer(ptr::null_mut(), 0)?,
-                    |api, raw| _ = api.aclDestroyDataBuffer(raw),
-                )
+                created(core, api.aclCreateDataBuffer(ptr::null_mut(), 0)?, |api, raw| {
+                    _ = api.aclDestroyDataBuffer(raw)
+                })
             }?;
             self.descriptors.push(held);
             self.slots.push(Handle(buffer.cast()));
@@ -71,21 +67,13 @@ impl<'context> Datasets<'context> {
         bytes: usize,
         batch_size: usize,
     ) -> Result<()> {
-        let (api, slot, bytes, mut memory) = (
-            self.core.api,
-            self.slots.remove(input),
-            bytes.max(8),
-            ptr::null_mut(),
-        );
+        let (api, slot, bytes, mut memory) =
+            (self.core.api, self.slots.remove(input), bytes.max(8), ptr::null_mut());
         // SAFETY: the memory is freed once, and outlives the runs that use it; the descriptors are live.
         unsafe {
             call!(
                 api,
-                aclrtMalloc(
-                    &mut memory,
-                    bytes,
-                    aclrtMemMallocPolicy::ACL_MEM_MALLOC_NORMAL_ONLY
-                )
+                aclrtMalloc(&mut memory, bytes, aclrtMemMallocPolicy::ACL_MEM_MALLOC_NORMAL_ONLY)
             )?;
             self.selector =
                 Some(created(self.core, memory, |api, memory| _ = api.aclrtFree(memory))?.1);
@@ -109,10 +97,7 @@ impl<'context> Datasets<'context> {
         for (slot, buffer) in self.slots.iter().zip(buffers) {
             // SAFETY: the data buffer is live; CANN copied its last contents when it queued that run.
             unsafe {
-                call!(
-                    api,
-                    aclUpdateDataBuffer(slot.0.cast(), buffer.address(), buffer.bytes())
-                )
+                call!(api, aclUpdateDataBuffer(slot.0.cast(), buffer.address(), buffer.bytes()))
             }?;
         }
         // SAFETY: the caller's duty.

@@ -38,11 +38,7 @@ impl Stream<'_> {
         "aclmdlCreateDataset",
         "aclmdlDestroyDataset"
     ))]
-    #[doc(alias(
-        "aclmdlAddDatasetBuffer",
-        "aclmdlGetDatasetBuffer",
-        "aclmdlGetDatasetNumBuffers"
-    ))]
+    #[doc(alias("aclmdlAddDatasetBuffer", "aclmdlGetDatasetBuffer", "aclmdlGetDatasetNumBuffers"))]
     pub fn execute(
         &self,
         model: &Model<'_>,
@@ -88,9 +84,7 @@ impl Stream<'_> {
         let sizes = &model.batch_sizes;
         let branch = sizes.iter().position(|&size| size == batch_size);
         let branch = branch.ok_or_else(|| {
-            Error::invalid(format!(
-                "the model's batch sizes are {sizes:?}, so not {batch_size}"
-            ))
+            Error::invalid(format!("the model's batch sizes are {sizes:?}, so not {batch_size}"))
         })?;
         self.run_model(model, branch, inputs, outputs)
     }
@@ -102,10 +96,9 @@ impl Stream<'_> {
         inputs: &[&dyn ModelInput],
         outputs: &mut [&mut dyn ModelOutput],
     ) -> Result<()> {
-        for (side, tensors, given) in [
-            ("inputs", &model.inputs, inputs.len()),
-            ("outputs", &model.outputs, outputs.len()),
-        ] {
+        for (side, tensors, given) in
+            [("inputs", &model.inputs, inputs.len()), ("outputs", &model.outputs, outputs.len())]
+        {
             if tensors.len() != given {
                 return Err(Error::invalid(format!(
                     "the model's {side} are {tensors:?}, but it was given {given}"
@@ -158,10 +151,8 @@ fn check<'a>(
             format_args!("has a shape that is only known when the model runs"),
         );
     };
-    let rust_type = tensor
-        .data_type()
-        .filter(|&data_type| has_rust_type(data_type))
-        .unwrap_or(DataType::U8);
+    let rust_type =
+        tensor.data_type().filter(|&data_type| has_rust_type(data_type)).unwrap_or(DataType::U8);
     if given_type != rust_type {
         return refused(
             ErrorKind::InvalidArgument,
@@ -171,20 +162,13 @@ fn check<'a>(
 
     let element_bytes = tensor.data_type().map_or(1, DataType::size).max(1);
     let shape = batch_size.and_then(|size| tensor.shape_at(size));
-    let exact = shape.map_or(largest, |shape| {
-        shape
-            .iter()
-            .fold(1, |count, &dim| dim.saturating_mul(count))
-    });
+    let exact = shape
+        .map_or(largest, |shape| shape.iter().fold(1, |count, &dim| dim.saturating_mul(count)));
     if ![exact, largest]
         .iter()
         .any(|count| count.checked_mul(element_bytes) == Some(buffer.bytes()))
     {
-        let or_largest = if exact == largest {
-            String::new()
-        } else {
-            format!(" or {largest}")
-        };
+        let or_largest = if exact == largest { String::new() } else { format!(" or {largest}") };
         let given = buffer.bytes() / element_bytes;
         return refused(
             ErrorKind::InvalidArgument,
@@ -202,8 +186,5 @@ fn check<'a>(
 
 fn has_rust_type(data_type: DataType) -> bool {
     use DataType::*;
-    matches!(
-        data_type,
-        F16 | BF16 | F32 | F64 | I8 | I16 | I32 | I64 | U8 | U16 | U32 | U64 | Bool
-    )
+    matches!(data_type, F16 | BF16 | F32 | F64 | I8 | I16 | I32 | I64 | U8 | U16 | U32 | U64 | Bool)
 }

@@ -70,20 +70,12 @@ impl Context<'_> {
 impl<'context> Model<'context> {
     fn load(core: &'context Core, file: &[u8]) -> Result<Self> {
         Container::parse(file).map_err(|error| {
-            Error::new(
-                ErrorKind::InvalidFile,
-                format!("not a valid model: {error}"),
-            )
+            Error::new(ErrorKind::InvalidFile, format!("not a valid model: {error}"))
         })?;
         let entered = core.enter()?;
         let (api, mut id) = (entered.api, 0);
         // SAFETY: the container is checked, and CANN copies what it keeps.
-        unsafe {
-            call!(
-                api,
-                aclmdlLoadFromMem(file.as_ptr().cast(), file.len(), &mut id)
-            )
-        }?;
+        unsafe { call!(api, aclmdlLoadFromMem(file.as_ptr().cast(), file.len(), &mut id)) }?;
         // SAFETY: the model is loaded, and no queued work uses it.
         let held = core.own(move |api| _ = unsafe { api.aclmdlUnload(id) });
 
@@ -91,10 +83,8 @@ impl<'context> Model<'context> {
         let batch_sizes = description.batch_sizes()?;
         let (mut inputs, mut outputs) = (description.inputs()?, description.outputs()?);
         let all_inputs = inputs.len();
-        let batch_input = inputs
-            .iter()
-            .position(ModelTensor::is_batch_input)
-            .filter(|_| !batch_sizes.is_empty());
+        let batch_input =
+            inputs.iter().position(ModelTensor::is_batch_input).filter(|_| !batch_sizes.is_empty());
         let selector_bytes = batch_input.map_or(0, |index| inputs.remove(index).largest_bytes);
 
         let mut datasets = Vec::new();
@@ -115,14 +105,7 @@ impl<'context> Model<'context> {
             }
             datasets.push(sets);
         }
-        Ok(Self {
-            held,
-            id,
-            inputs,
-            outputs,
-            batch_sizes,
-            datasets: Mutex::new(datasets),
-        })
+        Ok(Self { held, id, inputs, outputs, batch_sizes, datasets: Mutex::new(datasets) })
     }
 
     /// Its inputs, in order. The one through which CANN chooses a batch size is left out.

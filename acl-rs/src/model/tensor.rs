@@ -62,10 +62,8 @@ impl ModelTensor {
     #[doc(alias("aclmdlGetInputSizeByIndex", "aclmdlGetOutputSizeByIndex"))]
     pub fn element_count(&self) -> Option<usize> {
         let is_bounded = !self.batch_shapes.is_empty() || self.shape.fixed().is_some();
-        is_bounded.then(|| {
-            self.largest_bytes
-                .div_ceil(self.data_type.map_or(1, DataType::size).max(1))
-        })
+        is_bounded
+            .then(|| self.largest_bytes.div_ceil(self.data_type.map_or(1, DataType::size).max(1)))
     }
 
     pub(super) fn is_batch_input(&self) -> bool {
@@ -113,10 +111,7 @@ macro_rules! side {
             let tensor = |index| unsafe {
                 let mut dims = no_dims();
                 call!(api, $dims(raw, index, &mut dims))?;
-                let name = api
-                    .$name(raw, index)?
-                    .as_ref()
-                    .map_or(c"", |name| CStr::from_ptr(name));
+                let name = api.$name(raw, index)?.as_ref().map_or(c"", |name| CStr::from_ptr(name));
                 Ok(ModelTensor::new(
                     name,
                     &dims,
@@ -135,9 +130,7 @@ impl<'context> Description<'context> {
     pub fn new(core: &'context Core, model: u32) -> Result<Self> {
         // SAFETY: it is destroyed once, by its own function.
         let (raw, held) = unsafe {
-            created(core, core.api.aclmdlCreateDesc()?, |api, raw| {
-                _ = api.aclmdlDestroyDesc(raw)
-            })
+            created(core, core.api.aclmdlCreateDesc()?, |api, raw| _ = api.aclmdlDestroyDesc(raw))
         }?;
         // SAFETY: the description is live.
         unsafe { call!(core.api, aclmdlGetDesc(raw, model)) }?;
@@ -150,23 +143,10 @@ impl<'context> Description<'context> {
         aclmdlGetOutputSizeByIndex, aclmdlGetOutputDataType, aclmdlGetOutputFormat);
 
     pub fn batch_sizes(&self) -> Result<Vec<usize>> {
-        let mut sizes = aclmdlBatch {
-            batchCount: 0,
-            batch: [0; _],
-        };
+        let mut sizes = aclmdlBatch { batchCount: 0, batch: [0; _] };
         // SAFETY: the description is live, and the pointer is to a local.
-        unsafe {
-            call!(
-                self.held.core.api,
-                aclmdlGetDynamicBatch(self.raw, &mut sizes)
-            )
-        }?;
-        Ok(sizes
-            .batch
-            .iter()
-            .take(sizes.batchCount)
-            .map(|&size| size as usize)
-            .collect())
+        unsafe { call!(self.held.core.api, aclmdlGetDynamicBatch(self.raw, &mut sizes)) }?;
+        Ok(sizes.batch.iter().take(sizes.batchCount).map(|&size| size as usize).collect())
     }
 
     /// Notes every shape at `batch_size`, which must be the one that was set last.
@@ -187,10 +167,7 @@ impl<'context> Description<'context> {
             let mut dims = no_dims();
             // SAFETY: the description is live, and the pointer is to a local.
             unsafe {
-                call!(
-                    self.held.core.api,
-                    aclmdlGetCurOutputDims(self.raw, index, &mut dims)
-                )
+                call!(self.held.core.api, aclmdlGetCurOutputDims(self.raw, index, &mut dims))
             }?;
             let unknown = || {
                 Error::new(
@@ -230,36 +207,25 @@ impl ModelTensor {
             return;
         };
         for (axis, dim) in dims.iter_mut().enumerate() {
-            let sizes = || {
-                self.batch_shapes
-                    .iter()
-                    .filter_map(|(_, shape)| shape.get(axis).copied())
-            };
+            let sizes =
+                || self.batch_shapes.iter().filter_map(|(_, shape)| shape.get(axis).copied());
             if sizes().any(|size| dim.fixed() != Some(size)) {
-                *dim = Dim::Dynamic {
-                    min: sizes().min().unwrap_or(0),
-                    max: sizes().max(),
-                };
+                *dim = Dim::Dynamic { min: sizes().min().unwrap_or(0), max: sizes().max() };
             }
         }
     }
 }
 
 fn no_dims() -> aclmdlIODims {
-    aclmdlIODims {
-        name: [0; _],
-        dimCount: 0,
-        dims: [0; _],
-    }
+    aclmdlIODims { name: [0; _], dimCount: 0, dims: [0; _] }
 }
 
 fn shape(dims: &aclmdlIODims) -> Shape {
     let axes = dims.dims.iter().take(dims.dimCount);
     match (dims.dimCount, dims.dims[0]) {
         (1, -2) => Shape::UnknownRank,
-        _ => Shape::Ranked(
-            axes.map(|&size| size.try_into().map_or(Dim::ANY, Dim::Fixed))
-                .collect(),
-        ),
+        _ => {
+            Shape::Ranked(axes.map(|&size| size.try_into().map_or(Dim::ANY, Dim::Fixed)).collect())
+        }
     }
 }

@@ -30,13 +30,7 @@ pub struct Convolution<const N: usize> {
 
 impl<const N: usize> Default for Convolution<N> {
     fn default() -> Self {
-        Self {
-            stride: [1; N],
-            padding: [0; N],
-            dilation: [1; N],
-            groups: 1,
-            transposed: None,
-        }
+        Self { stride: [1; N], padding: [0; N], dilation: [1; N], groups: 1, transposed: None }
     }
 }
 
@@ -56,12 +50,7 @@ pub struct Pooling {
 impl Pooling {
     /// Windows that lie side by side, without padding.
     pub fn new(kernel: [usize; 2]) -> Self {
-        Self {
-            kernel,
-            stride: kernel,
-            padding: [0; 2],
-            ceil: false,
-        }
+        Self { kernel, stride: kernel, padding: [0; 2], ceil: false }
     }
 }
 
@@ -121,20 +110,10 @@ impl<const N: usize> Convolution<N> {
         weight: &Operand<'_>,
         bias: Option<&Operand<'_>>,
     ) -> Result<Shape> {
-        ensure!(
-            N == 1 || N == 2,
-            "a convolution is over 1 or 2 axes, not {N}"
-        );
-        ensure!(
-            x.rank() == N + 2 && weight.rank() == N + 2,
-            "both must have {} axes",
-            N + 2
-        );
+        ensure!(N == 1 || N == 2, "a convolution is over 1 or 2 axes, not {N}");
+        ensure!(x.rank() == N + 2 && weight.rank() == N + 2, "both must have {} axes", N + 2);
         let (sizes, filter, groups) = (x.shape(), weight.shape(), self.groups);
-        ensure!(
-            !weight.is_empty() && !sizes[1..].contains(&0),
-            "only the batch may be empty"
-        );
+        ensure!(!weight.is_empty() && !sizes[1..].contains(&0), "only the batch may be empty");
         ensure!(
             filter[0].checked_rem(groups) == Some(0),
             "the weight does not fall into {groups} groups"
@@ -168,13 +147,8 @@ impl<const N: usize> Convolution<N> {
             longer < stride.max(dilation),
             "the output can be lengthened by less than the stride or dilation"
         );
-        let full = (size - 1)
-            .saturating_mul(stride)
-            .saturating_add(span + longer);
-        ensure!(
-            full > 2 * padding,
-            "a padding of {padding} leaves no output"
-        );
+        let full = (size - 1).saturating_mul(stride).saturating_add(span + longer);
+        ensure!(full > 2 * padding, "a padding of {padding} leaves no output");
         Ok(full - 2 * padding)
     }
 }
@@ -207,10 +181,7 @@ fn check_window(kernel: usize, stride: usize, padding: usize, dilation: usize) -
 /// How far a window of `span` can move along a padded axis.
 fn room(size: usize, padding: usize, span: usize) -> Result<usize> {
     let padded = size + 2 * padding;
-    ensure!(
-        span <= padded,
-        "a window that spans {span} does not fit the padded input"
-    );
+    ensure!(span <= padded, "a window that spans {span} does not fit the padded input");
     Ok(padded - span)
 }
 
@@ -222,10 +193,5 @@ fn with_image_size(
     ensure!(matches!(x.rank(), 3 | 4), "x must have 3 or 4 axes");
     let (leading, image) = x.shape().split_at(x.rank() - 2);
     ensure!(!image.contains(&0), "the height and width must not be 0");
-    Shape::collect(
-        leading
-            .iter()
-            .copied()
-            .chain([resize(0, image[0])?, resize(1, image[1])?]),
-    )
+    Shape::collect(leading.iter().copied().chain([resize(0, image[0])?, resize(1, image[1])?]))
 }

@@ -36,11 +36,7 @@ enum Descriptor {
 impl<'a> Descriptors<'a> {
     #[inline]
     pub(super) fn new(api: &'static Api) -> Self {
-        Self {
-            api,
-            accesses: SmallVec::new(),
-            created: SmallVec::new(),
-        }
+        Self { api, accesses: SmallVec::new(), created: SmallVec::new() }
     }
 
     pub(super) fn tensor(
@@ -48,11 +44,7 @@ impl<'a> Descriptors<'a> {
         operand: &Operand<'a>,
         format: Format,
     ) -> Result<*mut aclTensor> {
-        let Operand {
-            memory,
-            layout,
-            data_type,
-        } = operand;
+        let Operand { memory, layout, data_type } = operand;
         // A view of a buffer may start anywhere, so step back to an aligned address.
         let lead = memory.address().addr() % ALIGNMENT;
         let element_bits = data_type.size().trailing_zeros();
@@ -87,10 +79,7 @@ impl<'a> Descriptors<'a> {
 
     pub(super) fn integers(&mut self, values: &[i64]) -> Result<*mut aclIntArray> {
         // SAFETY: the array has the stated length, and CANN copies it.
-        let array = unsafe {
-            self.api
-                .aclCreateIntArray(values.as_ptr(), values.len() as u64)
-        }?;
+        let array = unsafe { self.api.aclCreateIntArray(values.as_ptr(), values.len() as u64) }?;
         self.keep("aclCreateIntArray", array, Descriptor::Integers)
     }
 
@@ -104,10 +93,7 @@ impl<'a> Descriptors<'a> {
             tensors.push(self.tensor(operand, Format::Nd)?);
         }
         // SAFETY: the array has the stated number of live descriptors.
-        let list = unsafe {
-            self.api
-                .aclCreateTensorList(tensors.as_ptr(), tensors.len() as u64)
-        }?;
+        let list = unsafe { self.api.aclCreateTensorList(tensors.as_ptr(), tensors.len() as u64) }?;
         if !list.is_null() {
             // The list destroys its tensors.
             self.created.truncate(first);

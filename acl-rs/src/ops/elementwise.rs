@@ -123,10 +123,7 @@ impl<'context> Stream<'context> {
         let (x, target) = (&x.as_view().operand, &target.as_view_mut().operand);
         self.update("add_assign", ("x", x), target, &|stream, target| {
             let one = Scalar::one(x.data_type);
-            aclnn!(
-                stream,
-                aclnnInplaceAdd / aclnnInplaceAddGetWorkspaceSize(target, x, one)
-            )
+            aclnn!(stream, aclnnInplaceAdd / aclnnInplaceAddGetWorkspaceSize(target, x, one))
         })
     }
 
@@ -147,10 +144,7 @@ impl<'context> Stream<'context> {
 
     fn convert(&self, x: &Operand<'_>, out: &Operand<'_>) -> Result<()> {
         let cast = |stream: &Stream<'_>, x: &Operand<'_>| {
-            aclnn!(
-                stream,
-                aclnnCast / aclnnCastGetWorkspaceSize(x, out.data_type, out)
-            )
+            aclnn!(stream, aclnnCast / aclnnCastGetWorkspaceSize(x, out.data_type, out))
         };
         match x.data_type {
             DataType::Bool => self.with_dense_input(x, &cast),

@@ -43,12 +43,7 @@ impl Operator {
             symbol.map(|address| Handle(address.as_ptr()))
         };
         let plan_name = format!("{name}GetWorkspaceSize");
-        Ok(Self {
-            queue: find(name)?,
-            plan: find(&plan_name)?,
-            name: name.to_owned(),
-            plan_name,
-        })
+        Ok(Self { queue: find(name)?, plan: find(&plan_name)?, name: name.to_owned(), plan_name })
     }
 }
 
@@ -108,10 +103,7 @@ impl Stream<'_> {
         let mut descriptors = Descriptors::new(entered.api);
         let (mut size, mut raw) = (0, ptr::null_mut());
         plan(&mut descriptors, &mut size, &mut raw)?;
-        let executor = Executor {
-            api: entered.api,
-            raw,
-        };
+        let executor = Executor { api: entered.api, raw };
         // SAFETY: only the operator sees the workspace.
         let workspace = unsafe { self.uninit::<u8>(size as usize) }?;
         let mut accesses = Accesses::from_slice(&descriptors.accesses);

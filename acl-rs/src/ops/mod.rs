@@ -89,13 +89,8 @@ impl<'a, const N: usize> Call<'a, N> {
     fn explain<R>(&self, result: Result<R>) -> Result<R> {
         #[cold]
         fn explain(error: Error, name: &str, operands: &[(&str, &Operand<'_>)]) -> Error {
-            let list = operands
-                .iter()
-                .map(|(name, operand)| format!("{name}: {operand:?}"));
-            error.context(format_args!(
-                "{name}({})",
-                list.collect::<Vec<_>>().join(", ")
-            ))
+            let list = operands.iter().map(|(name, operand)| format!("{name}: {operand:?}"));
+            error.context(format_args!("{name}({})", list.collect::<Vec<_>>().join(", ")))
         }
         result.map_err(|error| explain(error, self.name, &self.operands))
     }
@@ -119,15 +114,8 @@ impl<'context> Stream<'context> {
 
     fn overwrite(&self, out: &Operand<'_>, shape: Result<Shape>, run: Run<'_>) -> Result<()> {
         let shape = shape?;
-        ensure!(
-            **out.shape() == *shape,
-            "the result has the shape {shape:?}"
-        );
-        if out.is_empty() {
-            Ok(())
-        } else {
-            run(self, out)
-        }
+        ensure!(**out.shape() == *shape, "the result has the shape {shape:?}");
+        if out.is_empty() { Ok(()) } else { run(self, out) }
     }
 
     /// Lends `work` a dense operand of recycled bytes, which it writes before it reads them.

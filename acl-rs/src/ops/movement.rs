@@ -126,17 +126,11 @@ impl Stream<'_> {
     }
 
     pub(super) fn copy_elements(&self, source: &Operand<'_>, target: &Operand<'_>) -> Result<()> {
-        aclnn!(
-            self,
-            aclnnInplaceCopy / aclnnInplaceCopyGetWorkspaceSize(target, source)
-        )
+        aclnn!(self, aclnnInplaceCopy / aclnnInplaceCopyGetWorkspaceSize(target, source))
     }
 
     pub(super) fn fill_elements(&self, target: &Operand<'_>, value: Scalar) -> Result<()> {
-        aclnn!(
-            self,
-            aclnnInplaceFillScalar / aclnnInplaceFillScalarGetWorkspaceSize(target, value)
-        )
+        aclnn!(self, aclnnInplaceFillScalar / aclnnInplaceFillScalarGetWorkspaceSize(target, value))
     }
 }
 
@@ -162,18 +156,13 @@ fn embedding_shape(table: &Operand<'_>, indices: &Indices<'_>) -> Result<Shape> 
 
 fn selection_shape(x: &Operand<'_>, axis: isize, indices: &Indices<'_>) -> Result<Shape> {
     let (axis, list) = (x.shape().axis(axis)?, indices.shape());
-    ensure!(
-        list.len() <= 1,
-        "the indices {list:?} must have at most one axis"
-    );
+    ensure!(list.len() <= 1, "the indices {list:?} must have at most one axis");
     indices.check_below(x.shape()[axis])?;
     x.shape().resized(axis, list.iter().product())
 }
 
 fn joined_shape(parts: &mut dyn Iterator<Item = &Operand<'_>>, axis: isize) -> Result<Shape> {
-    let first = parts
-        .next()
-        .ok_or_else(|| Error::invalid("there are no parts"))?;
+    let first = parts.next().ok_or_else(|| Error::invalid("there are no parts"))?;
     let axis = first.shape().axis(axis)?;
     let mut size = first.shape()[axis];
     for part in parts {

@@ -103,10 +103,7 @@ impl Stream<'_> {
             bias.layout = bias.layout.unsqueeze(0)?;
         }
         self.multiply(a, out, &|out, mode| {
-            aclnn!(
-                self,
-                aclnnAddmm / aclnnAddmmGetWorkspaceSize(&bias, a, b, one, one, out, mode)
-            )
+            aclnn!(self, aclnnAddmm / aclnnAddmmGetWorkspaceSize(&bias, a, b, one, one, out, mode))
         })
     }
 
@@ -143,20 +140,12 @@ fn product_shape(a: &Operand<'_>, b: &Operand<'_>) -> Result<Shape> {
     let (left_batch, left) = a.shape().split_at(a.rank().saturating_sub(2));
     let (right_batch, right) = b.shape().split_at(b.rank().saturating_sub(2));
     let (rows, inner) = left.split_at(left.len() - 1);
-    ensure!(
-        inner[0] == right[0],
-        "the inner sizes {} and {} differ",
-        inner[0],
-        right[0]
-    );
+    ensure!(inner[0] == right[0], "the inner sizes {} and {} differ", inner[0], right[0]);
     let batch = Shape::broadcast(left_batch, right_batch)?;
     Shape::collect(batch.iter().chain(rows).chain(&right[1..]).copied())
 }
 
 fn product_shape_of_rank(rank: usize, a: &Operand<'_>, b: &Operand<'_>) -> Result<Shape> {
-    ensure!(
-        a.rank() == rank && b.rank() == rank,
-        "both factors must have {rank} axes"
-    );
+    ensure!(a.rank() == rank && b.rank() == rank, "both factors must have {rank} axes");
     product_shape(a, b)
 }

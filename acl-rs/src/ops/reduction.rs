@@ -53,10 +53,7 @@ impl<'context> Stream<'context> {
         let bound = out.bound();
         let (x, out) = (&x.as_view().operand, &out.tensor.view_mut().operand);
         let shape = searched(x, axis).and_then(|(shape, size)| {
-            ensure!(
-                size <= bound,
-                "the axis has {size} entries, but the bound of out is {bound}"
-            );
+            ensure!(size <= bound, "the axis has {size} entries, but the bound of out is {bound}");
             Ok(shape)
         });
         let found = self.overwrite(out, shape, &|stream, out| stream.search(x, axis, out));
@@ -64,10 +61,7 @@ impl<'context> Stream<'context> {
     }
 
     fn search(&self, x: &Operand<'_>, axis: isize, out: &Operand<'_>) -> Result<()> {
-        aclnn!(
-            self,
-            aclnnArgMax / aclnnArgMaxGetWorkspaceSize(x, axis as i64, KEEP_AXES, out)
-        )
+        aclnn!(self, aclnnArgMax / aclnnArgMaxGetWorkspaceSize(x, axis as i64, KEEP_AXES, out))
     }
 }
 
@@ -75,10 +69,7 @@ impl<'context> Stream<'context> {
 fn searched(x: &Operand<'_>, axis: isize) -> Result<(Shape, usize)> {
     let axis = x.shape().axis(axis)?;
     let (shape, size) = (x.shape().without(|at| at == axis)?, x.shape()[axis]);
-    ensure!(
-        size > 0 || shape.elements() == 0,
-        "an empty axis has no greatest element"
-    );
+    ensure!(size > 0 || shape.elements() == 0, "an empty axis has no greatest element");
     Ok((shape, size))
 }
 
@@ -94,9 +85,5 @@ fn reduced_shape(x: &Operand<'_>, axes: &[isize]) -> Result<Shape> {
 /// Spells out "all axes", on which CANN's releases need not agree.
 fn listed<'a>(x: &Operand<'_>, axes: &'a [isize]) -> &'a [i64] {
     const ALL: [i64; MAX_RANK] = [0, 1, 2, 3, 4, 5, 6, 7];
-    if axes.is_empty() {
-        &ALL[..x.rank()]
-    } else {
-        bytemuck::cast_slice(axes)
-    }
+    if axes.is_empty() { &ALL[..x.rank()] } else { bytemuck::cast_slice(axes) }
 }

@@ -25,10 +25,7 @@ impl EventStore {
     pub(crate) fn take(&self, api: &Api) -> Result<Arc<RawEvent>> {
         let spare = lock(&self.spare).pop();
         let handle = spare.map_or_else(|| self.create(api), Ok)?;
-        Ok(Arc::new(RawEvent {
-            handle,
-            spare: self.spare.clone(),
-        }))
+        Ok(Arc::new(RawEvent { handle, spare: self.spare.clone() }))
     }
 
     /// Every event is timed, because only then does a wait for it make CANN retire the stream's

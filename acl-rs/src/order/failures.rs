@@ -32,14 +32,9 @@ impl FailureWatch {
         }
         // SAFETY: the name is a C string. It gives us a slot that other libraries do not replace.
         let register = || unsafe {
-            call!(
-                api,
-                rtRegTaskFailCallbackByModule(c"acl-rs".as_ptr(), Some(count))
-            )
+            call!(api, rtRegTaskFailCallbackByModule(c"acl-rs".as_ptr(), Some(count)))
         };
-        REGISTERED
-            .get_or_try_init(|| register().map(|()| api))
-            .ok()?;
+        REGISTERED.get_or_try_init(|| register().map(|()| api)).ok()?;
         let failures = lock(&FAILURES).entry(ordinal).or_default().clone();
         let cleared = AtomicU64::new(failures.load(SeqCst));
         Some(Self { failures, cleared })

@@ -129,10 +129,8 @@ impl Lane {
         upstream.dedup_by(|later, kept| {
             let merge = later.on.lane() == kept.on.lane() && later.since <= middle;
             if merge {
-                *kept = Dependency {
-                    since: kept.since.min(later.since),
-                    on: kept.on.max(later.on),
-                };
+                *kept =
+                    Dependency { since: kept.since.min(later.since), on: kept.on.max(later.on) };
             }
             merge
         });
@@ -142,9 +140,7 @@ impl Lane {
     /// Visits the other lanes' work that the unverified work up to `stamp` depends on directly.
     pub(crate) fn each_dependency(&self, stamp: Stamp, visit: impl FnMut(Stamp)) {
         let upstream = self.upstream.lock();
-        let needed = upstream
-            .iter()
-            .filter(|dependency| dependency.since <= stamp);
+        let needed = upstream.iter().filter(|dependency| dependency.since <= stamp);
         needed.map(|dependency| dependency.on).for_each(visit);
     }
 
@@ -176,10 +172,7 @@ impl Lane {
     /// Keeps the epoch still, and other threads from stamping with it.
     #[inline]
     pub(crate) fn hold(&self) -> Hold<'_> {
-        Hold {
-            lane: self,
-            queue: self.queue.lock(),
-        }
+        Hold { lane: self, queue: self.queue.lock() }
     }
 
     /// The earliest event that covers `stamp`, recorded now if there is none. `None` if the
@@ -191,27 +184,19 @@ impl Lane {
         store: &EventStore,
         deadline: Deadline,
     ) -> Result<Option<Marker>> {
-        let mut hold = Hold {
-            lane: self,
-            queue: deadline.acquire(&self.queue)?,
-        };
+        let mut hold = Hold { lane: self, queue: deadline.acquire(&self.queue)? };
         let markers = &hold.queue.markers;
         match markers.back().filter(|newest| newest.closes >= stamp) {
-            Some(_) => Ok(markers
-                .get(markers.partition_point(|marker| marker.closes < stamp))
-                .cloned()),
+            Some(_) => {
+                Ok(markers.get(markers.partition_point(|marker| marker.closes < stamp)).cloned())
+            }
             None => Ok(hold.mark(api, store)?.cloned()),
         }
     }
 
     /// Where the first event after `stamp` was recorded.
     pub(crate) fn next_marked(&self, stamp: Stamp) -> Option<Stamp> {
-        self.queue
-            .lock()
-            .markers
-            .iter()
-            .map(|marker| marker.closes)
-            .find(|closes| *closes > stamp)
+        self.queue.lock().markers.iter().map(|marker| marker.closes).find(|closes| *closes > stamp)
     }
 }
 
@@ -230,9 +215,7 @@ impl Hold<'_> {
         };
         let markers = &mut queue.markers;
         let spent = markers.len() == MARKERS
-            || markers
-                .front()
-                .is_some_and(|oldest| oldest.closes <= lane.retired.get());
+            || markers.front().is_some_and(|oldest| oldest.closes <= lane.retired.get());
         let event = match spent.then(|| markers.pop_front()).flatten() {
             // New references are made only under our lock, so the count cannot rise.
             Some(oldest) if Arc::strong_count(&oldest.event) == 1 => oldest.event,

@@ -14,9 +14,7 @@ fn stamp(lane: u16, epoch: usize) -> Stamp {
 /// An empty set with two levels of nodes. Loom does not see `OnceBox`, so they are made beforehand.
 fn grown() -> Arc<StampSet> {
     let set = StampSet::default();
-    [0, 1, 5]
-        .into_iter()
-        .for_each(|lane| set.raise(stamp(lane, 1)));
+    [0, 1, 5].into_iter().for_each(|lane| set.raise(stamp(lane, 1)));
     set.reset(None);
     Arc::new(set)
 }
@@ -60,11 +58,7 @@ fn an_earlier_write_stays_visible_while_another_half_is_written() {
         earlier.into_iter().for_each(|stamp| set.raise(stamp));
         let writer = thread::spawn({
             let set = set.clone();
-            move || {
-                [1, 2]
-                    .into_iter()
-                    .for_each(|epoch| set.raise(stamp(5, epoch)))
-            }
+            move || [1, 2].into_iter().for_each(|epoch| set.raise(stamp(5, epoch)))
         });
         assert_eq!(contents(&set)[..2], earlier);
         writer.join().unwrap();
@@ -75,10 +69,7 @@ fn an_earlier_write_stays_visible_while_another_half_is_written() {
 #[test]
 fn an_event_covers_the_work_whose_epoch_it_closes() {
     loom::model(|| {
-        let (lane, queue) = (
-            Arc::new(Lane::new(LaneId(0))),
-            Arc::new(Mutex::new(Vec::new())),
-        );
+        let (lane, queue) = (Arc::new(Lane::new(LaneId(0))), Arc::new(Mutex::new(Vec::new())));
         let recorder = thread::spawn({
             let (lane, queue) = (lane.clone(), queue.clone());
             move || {

@@ -92,11 +92,7 @@ impl StampSet {
         loop {
             let mut held = node.stamp.get().0;
             if held == EMPTY {
-                match node
-                    .stamp
-                    .0
-                    .compare_exchange(EMPTY, stamp.0, AcqRel, Acquire)
-                {
+                match node.stamp.0.compare_exchange(EMPTY, stamp.0, AcqRel, Acquire) {
                     Ok(_) => return,
                     Err(winner) => held = winner,
                 }
@@ -145,11 +141,7 @@ impl StampSet {
     pub(crate) fn all(&self, test: &mut impl FnMut(Stamp) -> bool) -> bool {
         let held = self.stamp.get();
         held.0 == EMPTY
-            || test(held)
-                && self
-                    .children
-                    .get()
-                    .is_none_or(|children| all_in(children, test))
+            || test(held) && self.children.get().is_none_or(|children| all_in(children, test))
     }
 
     /// Leaves only `stamp`, keeping the nodes. No other thread may use the set meanwhile.

@@ -52,10 +52,7 @@ impl Stream<'_> {
         let (core, lane) = (self.core(), self.running_lane("a wait")?);
         event.check_context(core)?;
         // To CANN, 0 means no limit.
-        let seconds = timeout
-            .as_nanos()
-            .div_ceil(1_000_000_000)
-            .clamp(1, u32::MAX.into()) as u32;
+        let seconds = timeout.as_nanos().div_ceil(1_000_000_000).clamp(1, u32::MAX.into()) as u32;
         self.submit_unwatched(&[], |api, stream| {
             let awaited = event.marker.closes;
             if !lane.follows(awaited) {

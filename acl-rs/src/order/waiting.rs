@@ -56,8 +56,7 @@ impl Core {
             return Ok(true);
         }
         let marker =
-            self.lane(stamp.lane())
-                .marker_for(stamp, self.api, &self.events, Deadline::NEVER)?;
+            self.lane(stamp.lane()).marker_for(stamp, self.api, &self.events, Deadline::NEVER)?;
         marker.map_or(Ok(true), |marker| self.poll_marker(&marker))
     }
 
@@ -65,18 +64,11 @@ impl Core {
         if !self.is_finished(marker.closes) {
             let mut status = Recorded::ACL_EVENT_RECORDED_STATUS_NOT_READY;
             // SAFETY: events live as long as the context, and the output is a valid place.
-            unsafe {
-                call!(
-                    self.api,
-                    aclrtQueryEventStatus(marker.event.handle.0, &mut status)
-                )
-            }?;
+            unsafe { call!(self.api, aclrtQueryEventStatus(marker.event.handle.0, &mut status)) }?;
             if status != Recorded::ACL_EVENT_RECORDED_STATUS_COMPLETE {
                 return Ok(false);
             }
-            self.lane(marker.closes.lane())
-                .finished
-                .raise(marker.closes);
+            self.lane(marker.closes.lane()).finished.raise(marker.closes);
         }
         Ok(true)
     }
@@ -102,8 +94,7 @@ impl Core {
             }
             if let Some(watch) = &self.failures {
                 watch.check(|| {
-                    self.lanes()
-                        .try_for_each(|lane| self.synchronize(lane, deadline).map(drop))
+                    self.lanes().try_for_each(|lane| self.synchronize(lane, deadline).map(drop))
                 })?;
             }
             self.check()?;
@@ -148,10 +139,7 @@ impl Core {
         // Latest first, so that one visit serves each lane.
         found.sort_unstable_by(|a, b| b.cmp(a));
         for on in found {
-            if !upstream
-                .iter()
-                .any(|listed| listed.lane() == on.lane() && *listed >= on)
-            {
+            if !upstream.iter().any(|listed| listed.lane() == on.lane() && *listed >= on) {
                 upstream.push(on);
             }
         }

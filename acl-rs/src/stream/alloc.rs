@@ -111,10 +111,7 @@ impl<'context> Stream<'context> {
         self.submit(&[target], |api, stream| {
             // SAFETY: the range is device memory that `submit` keeps for this work.
             let queued = unsafe {
-                call!(
-                    api,
-                    aclrtMemsetAsync(address.0, bytes, byte.into(), bytes, stream)
-                )
+                call!(api, aclrtMemsetAsync(address.0, bytes, byte.into(), bytes, stream))
             };
             queued.map_err(|error| self.core.fail(error))
         })

@@ -54,10 +54,7 @@ impl<T: Send + 'static> Worker<T> {
         let (inbox, received) = mpsc::channel();
         let worker = match slot.take() {
             Some(worker) => worker,
-            None => Self {
-                inbox,
-                thread: runtime::spawn(name, || body(received))?,
-            },
+            None => Self { inbox, thread: runtime::spawn(name, || body(received))? },
         };
         Ok(slot.insert(worker))
     }
@@ -95,13 +92,10 @@ impl Stream<'_> {
         runtime::check_callable()?;
         let job = guarded(self.core.this.clone(), callback);
         let run_all = |jobs: Receiver<Job>| jobs.iter().for_each(|job| job());
-        let runner = Worker::in_slot(
-            &mut lock(&self.core.callbacks.0).runner,
-            "acl-callback",
-            run_all,
-        )?
-        .inbox
-        .clone();
+        let runner =
+            Worker::in_slot(&mut lock(&self.core.callbacks.0).runner, "acl-callback", run_all)?
+                .inbox
+                .clone();
         self.queue_job(Box::new(move || drop(runner.send(job))))
     }
 
@@ -117,21 +111,13 @@ impl Stream<'_> {
             // SAFETY: the stream is alive, and `run_job` takes any key.
             unsafe { call!(api, aclrtLaunchHostFunc(stream.0, Some(run_job), data)) }
         } else {
-            self.core
-                .callbacks
-                .subscribe(self.core.raw, stream)
-                .and_then(|reporter| {
-                    let block = aclrtCallbackBlockType::ACL_CALLBACK_BLOCK;
-                    // Told first: a full queue makes the launch wait for earlier callbacks.
-                    let _ = reporter.send(key);
-                    // SAFETY: as above.
-                    unsafe {
-                        call!(
-                            api,
-                            aclrtLaunchCallback(Some(run_job), data, block, stream.0)
-                        )
-                    }
-                })
+            self.core.callbacks.subscribe(self.core.raw, stream).and_then(|reporter| {
+                let block = aclrtCallbackBlockType::ACL_CALLBACK_BLOCK;
+                // Told first: a full queue makes the launch wait for earlier callbacks.
+                let _ = reporter.send(key);
+                // SAFETY: as above.
+                unsafe { call!(api, aclrtLaunchCallback(Some(run_job), data, block, stream.0)) }
+            })
         };
         queued.inspect_err(|_| drop(take_job(key)))
     }
@@ -171,21 +157,13 @@ fn serve_reports(context: RawContext, keys: Receiver<usize>) {
 impl Callbacks {
     /// The context must be current.
     fn subscribe(&self, context: RawContext, stream: Handle) -> Result<Sender<usize>> {
-        let Threads {
-            reporter,
-            subscribed,
-            ..
-        } = &mut *lock(&self.0);
-        let reporter = Worker::in_slot(reporter, "acl-report", move |keys| {
-            serve_reports(context, keys)
-        })?;
+        let Threads { reporter, subscribed, .. } = &mut *lock(&self.0);
+        let reporter =
+            Worker::in_slot(reporter, "acl-report", move |keys| serve_reports(context, keys))?;
         if !subscribed.contains(&stream) {
             // SAFETY: the stream is alive. CANN knows a thread by its `pthread_t`.
             unsafe {
-                call!(
-                    context.api,
-                    aclrtSubscribeReport(reporter.thread.as_pthread_t(), stream.0)
-                )
+                call!(context.api, aclrtSubscribeReport(reporter.thread.as_pthread_t(), stream.0))
             }?;
             subscribed.push(stream);
         }
@@ -194,31 +172,21 @@ impl Callbacks {
 
     /// The stream must be idle, and its context current.
     pub(crate) fn forget_stream(&self, api: &Api, stream: Handle) {
-        let Threads {
-            reporter,
-            subscribed,
-            ..
-        } = &mut *lock(&self.0);
-        if let (Some(reporter), Some(index)) = (
-            reporter,
-            subscribed.iter().position(|other| *other == stream),
-        ) {
+        let Threads { reporter, subscribed, .. } = &mut *lock(&self.0);
+        if let (Some(reporter), Some(index)) =
+            (reporter, subscribed.iter().position(|other| *other == stream))
+        {
             subscribed.swap_remove(index);
             // SAFETY: the stream is alive. If this fails, destroying the stream unsubscribes it.
             drop(unsafe {
-                call!(
-                    api,
-                    aclrtUnSubscribeReport(reporter.thread.as_pthread_t(), stream.0)
-                )
+                call!(api, aclrtUnSubscribeReport(reporter.thread.as_pthread_t(), stream.0))
             });
         }
     }
 
     /// Waits for the callbacks that are still running. The streams must be idle.
     pub(crate) fn stop(&self) {
-        let Threads {
-            runner, reporter, ..
-        } = std::mem::take(&mut *lock(&self.0));
+        let Threads { runner, reporter, .. } = std::mem::take(&mut *lock(&self.0));
         reporter.into_iter().for_each(Worker::stop);
         runner.into_iter().for_each(Worker::stop);
     }

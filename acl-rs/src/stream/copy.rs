@@ -86,11 +86,7 @@ impl Stream<'_> {
 
     #[inline(always)]
     fn copy_on_device(&self, ends: &Ends<'_>) -> Result<()> {
-        if is_aligned(ends) {
-            self.transfer(ends, ON_DEVICE)
-        } else {
-            self.bounce(ends)
-        }
+        if is_aligned(ends) { self.transfer(ends, ON_DEVICE) } else { self.bounce(ends) }
     }
 
     #[inline(always)]
@@ -113,11 +109,7 @@ impl Stream<'_> {
     }
 
     fn own_pinned<'a>(&self, memory: Tracked<'a>) -> Result<Tracked<'a>> {
-        if std::ptr::eq(memory.core, self.core) {
-            Ok(memory)
-        } else {
-            Err(wrong_context())
-        }
+        if std::ptr::eq(memory.core, self.core) { Ok(memory) } else { Err(wrong_context()) }
     }
 
     /// Older releases want every asynchronous copy aligned. This waits for the stream instead, which
@@ -145,10 +137,7 @@ impl Stream<'_> {
             let (to, from) = (target.address(), source.address());
             // SAFETY: `submit` keeps both ranges for this work. CANN checks the target's length.
             let queued = unsafe {
-                call!(
-                    api,
-                    aclrtMemcpyAsync(to, target.bytes, from, source.bytes, kind, stream)
-                )
+                call!(api, aclrtMemcpyAsync(to, target.bytes, from, source.bytes, kind, stream))
             };
             // Part of it may have been queued, so nobody can say what the target holds.
             queued.map_err(|error| self.core.fail(error))
@@ -169,12 +158,7 @@ pub(super) unsafe fn copy_now(
 ) -> Result<()> {
     let (entered, to, from) = (core.enter()?, target.address(), source.address());
     // SAFETY: both ranges are borrowed; the rest is the caller's duty.
-    unsafe {
-        call!(
-            entered.api,
-            aclrtMemcpy(to, target.bytes, from, source.bytes, kind)
-        )
-    }
+    unsafe { call!(entered.api, aclrtMemcpy(to, target.bytes, from, source.bytes, kind)) }
 }
 
 #[inline]
@@ -190,9 +174,5 @@ pub(super) fn check_lengths(source: usize, target: usize) -> Result<()> {
             "the source of a copy has {source} elements, and its target {target}"
         ))
     }
-    if source == target {
-        Ok(())
-    } else {
-        Err(unequal(source, target))
-    }
+    if source == target { Ok(()) } else { Err(unequal(source, target)) }
 }

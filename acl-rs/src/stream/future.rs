@@ -63,11 +63,7 @@ impl Future for Completion<'_> {
         if let (false, Some(core)) = (lanes.contains_key(&goal.lane()), core.this.upgrade()) {
             runtime::spawn("acl-waiter", move || serve(&core, goal.lane()))?;
         }
-        let wakers = lanes
-            .entry(goal.lane())
-            .or_default()
-            .entry(goal)
-            .or_default();
+        let wakers = lanes.entry(goal.lane()).or_default().entry(goal).or_default();
         if !wakers.iter().any(|waker| waker.will_wake(task.waker())) {
             wakers.push(task.waker().clone());
         }
@@ -82,9 +78,7 @@ fn serve(core: &Arc<Core>, id: LaneId) {
         let idle = |lanes: &mut BTreeMap<_, BTreeMap<_, _>>| {
             lanes.get(&id).is_some_and(BTreeMap::is_empty)
         };
-        let waited = waiters
-            .added
-            .wait_timeout_while(lock(&waiters.lanes), LINGER, idle);
+        let waited = waiters.added.wait_timeout_while(lock(&waiters.lanes), LINGER, idle);
         let (mut lanes, _) = waited.unwrap_or_else(PoisonError::into_inner);
         let Some(&first) = lanes.get(&id).and_then(|waiting| waiting.keys().next()) else {
             lanes.remove(&id);
@@ -93,18 +87,12 @@ fn serve(core: &Arc<Core>, id: LaneId) {
         drop(lanes);
 
         // An event at a time, so that a task which comes later for earlier work is not held up.
-        let step = lane
-            .next_marked(lane.verified.get())
-            .map_or(first, |marked| marked.min(first));
+        let step = lane.next_marked(lane.verified.get()).map_or(first, |marked| marked.min(first));
         let verify = || {
-            let verified = core
-                .enter()
-                .and_then(|_entered| core.verify(step, Deadline::NEVER));
+            let verified = core.enter().and_then(|_entered| core.verify(step, Deadline::NEVER));
             verified.map_err(|error| core.fail(error))
         };
-        let failed = core
-            .while_open(verify)
-            .is_none_or(|verified| verified.is_err());
+        let failed = core.while_open(verify).is_none_or(|verified| verified.is_err());
 
         let mut done = BTreeMap::new();
         if let Some(waiting) = lock(&waiters.lanes).get_mut(&id) {
@@ -128,13 +116,9 @@ impl<'context> IntoFuture for &Stream<'context> {
 
     /// Covers the work queued before this call.
     fn into_future(self) -> Completion<'context> {
-        let goal = self
-            .running_lane("a wait")
-            .and_then(|_| self.core.enter().map(|_entered| self.mark()));
-        Completion {
-            core: self.core,
-            goal,
-        }
+        let goal =
+            self.running_lane("a wait").and_then(|_| self.core.enter().map(|_entered| self.mark()));
+        Completion { core: self.core, goal }
     }
 }
 
@@ -143,10 +127,7 @@ impl<'context> IntoFuture for &Event<'context> {
     type IntoFuture = Completion<'context>;
 
     fn into_future(self) -> Completion<'context> {
-        Completion {
-            core: self.core,
-            goal: Ok(self.marker.closes),
-        }
+        Completion { core: self.core, goal: Ok(self.marker.closes) }
     }
 }
 
@@ -181,11 +162,7 @@ impl<T: Pod> HostBuffer<'_, T> {
             })?;
         }
         for goal in goals {
-            Completion {
-                core: self.held.core,
-                goal: Ok(goal),
-            }
-            .await?;
+            Completion { core: self.held.core, goal: Ok(goal) }.await?;
         }
         Ok(())
     }

@@ -67,9 +67,7 @@ impl Priority {
     /// A level past 7 is an error.
     pub fn new(level: u32) -> Result<Self> {
         let text = || Error::invalid(format_args!("priority {level} is not in 0..=7"));
-        (level <= Self::LOWEST.0)
-            .then_some(Self(level))
-            .ok_or_else(text)
+        (level <= Self::LOWEST.0).then_some(Self(level)).ok_or_else(text)
     }
 
     /// CANN's number for it.
@@ -97,16 +95,9 @@ impl Context<'_> {
     #[doc(alias("aclrtCreateStream", "aclrtDestroyStream"))]
     pub fn create_stream(&self) -> Result<Stream<'_>> {
         // SAFETY: the output is a valid place.
-        let raw = self
-            .core()
-            .create_stream(|api, raw| unsafe { call!(api, aclrtCreateStream(raw)) })?;
-        Ok(Stream::owning(
-            self.core(),
-            RawStream {
-                handle: raw,
-                owned: true,
-            },
-        ))
+        let raw =
+            self.core().create_stream(|api, raw| unsafe { call!(api, aclrtCreateStream(raw)) })?;
+        Ok(Stream::owning(self.core(), RawStream { handle: raw, owned: true }))
     }
 
     /// Creates a stream with a priority and flags.
@@ -125,13 +116,7 @@ impl Context<'_> {
         let raw = self.core().create_stream(|api, raw| unsafe {
             call!(api, aclrtCreateStreamWithConfig(raw, priority.0, flags))
         })?;
-        Ok(Stream::owning(
-            self.core(),
-            RawStream {
-                handle: raw,
-                owned: true,
-            },
-        ))
+        Ok(Stream::owning(self.core(), RawStream { handle: raw, owned: true }))
     }
 }
 
@@ -179,13 +164,7 @@ impl<'context> Stream<'context> {
             #[cfg(feature = "ops")]
             precision: self.precision,
         };
-        like(
-            raw,
-            Role::Recording(Box::new(Recorder::new(like(
-                self.immediate().raw,
-                Role::Alias,
-            )))),
-        )
+        like(raw, Role::Recording(Box::new(Recorder::new(like(self.immediate().raw, Role::Alias)))))
     }
 
     /// Queues work on another library's stream. Dropping the value waits, and does not destroy it.
@@ -196,13 +175,7 @@ impl<'context> Stream<'context> {
     /// report of a fault away from us.
     pub unsafe fn from_raw(context: &'context Context<'_>, raw: aclrtStream) -> Result<Self> {
         crate::runtime::check_callable()?;
-        Ok(Self::owning(
-            context.core(),
-            RawStream {
-                handle: Handle(raw),
-                owned: false,
-            },
-        ))
+        Ok(Self::owning(context.core(), RawStream { handle: Handle(raw), owned: false }))
     }
 
     /// The CANN handle, valid while this value lives. See [`submit_raw`](Self::submit_raw).

@@ -47,10 +47,7 @@ impl Stream<'_> {
             [false, false] => Err(wrong_context()),
             _ => {
                 self.running_lane("a copy between contexts")?;
-                copy_across(
-                    (from.core, from.access),
-                    (to.core, to.access.with_mode(Mode::Write)),
-                )
+                copy_across((from.core, from.access), (to.core, to.access.with_mode(Mode::Write)))
             }
         }
     }
@@ -65,17 +62,12 @@ fn copy_across((from_core, from): Side<'_>, (to_core, to): Side<'_>) -> Result<(
     let mut sides = [(from_core, from), (to_core, to)];
     sides.sort_by_key(|(core, _)| core.id());
     let _gates = sides.map(|(core, access)| {
-        access
-            .resource
-            .is_some_and(|r| r.is_aliased())
-            .then(|| lock(&core.alias_gate))
+        access.resource.is_some_and(|r| r.is_aliased()).then(|| lock(&core.alias_gate))
     });
     for (core, access) in sides {
         let _entered = core.enter()?;
         let verify = |stamp| core.verify(stamp, Deadline::NEVER);
-        access.resource.map_or(Ok(()), |resource| {
-            resource.usage.try_each(access.mode, verify)
-        })?;
+        access.resource.map_or(Ok(()), |resource| resource.usage.try_each(access.mode, verify))?;
     }
 
     // SAFETY: the work that conflicts with either side has just been waited for.

@@ -30,9 +30,7 @@ pub(super) struct InFlight {
 }
 
 pub(super) fn chunks(bytes: usize, chunk: usize) -> impl Iterator<Item = Range<usize>> {
-    (0..bytes)
-        .step_by(chunk)
-        .map(move |start| start..bytes.min(start + chunk))
+    (0..bytes).step_by(chunk).map(move |start| start..bytes.min(start + chunk))
 }
 
 impl<'context> Stream<'context> {
@@ -63,10 +61,7 @@ impl<'context> Stream<'context> {
         check_apart(&[source, target])?;
         self.in_parts(chunks(source.bytes, CHUNK), |part| {
             let staged = self.staging(part.len())?;
-            self.transfer(
-                &[source.part(part.clone()), staged.access(Mode::WriteAlone)],
-                TO_HOST,
-            )?;
+            self.transfer(&[source.part(part.clone()), staged.access(Mode::WriteAlone)], TO_HOST)?;
             self.send(&staged, target.part(part))
         })
     }
@@ -82,10 +77,7 @@ impl<'context> Stream<'context> {
         let mut fetched = None;
         for part in chunks(source.bytes, CHUNK) {
             let staged = self.staging(part.len())?;
-            self.transfer(
-                &[source.part(part.clone()), staged.access(Mode::WriteAlone)],
-                TO_HOST,
-            )?;
+            self.transfer(&[source.part(part.clone()), staged.access(Mode::WriteAlone)], TO_HOST)?;
             deliver(fetched.replace((part, staged)))?;
         }
         deliver(fetched)

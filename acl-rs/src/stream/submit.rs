@@ -43,9 +43,7 @@ impl<'context> Stream<'context> {
     ) -> Result<R> {
         // What was queued before a panic must be stamped too.
         let queue = |api: &Api, raw| Ok(panic::catch_unwind(AssertUnwindSafe(|| queue(api, raw))));
-        Ok(self
-            .submit(accesses, queue)?
-            .unwrap_or_else(|payload| panic::resume_unwind(payload)))
+        Ok(self.submit(accesses, queue)?.unwrap_or_else(|payload| panic::resume_unwind(payload)))
     }
 
     #[inline(always)]
@@ -94,11 +92,8 @@ impl<'context> Stream<'context> {
             for access in accesses {
                 if let Some(resource) = access.resource {
                     // An alias needs no `&mut`.
-                    let mode = if gate.is_some() {
-                        access.mode.min(Mode::Write)
-                    } else {
-                        access.mode
-                    };
+                    let mode =
+                        if gate.is_some() { access.mode.min(Mode::Write) } else { access.mode };
                     resource.usage.stamp(mode, self.lane, &mut hold);
                 }
             }
@@ -122,11 +117,7 @@ impl<'context> Stream<'context> {
     /// Queues the waits that `accesses` need, or hands them to the recording.
     #[cold]
     fn prepare(&self, accesses: &[Access<'_>]) -> Result<Option<MutexGuard<'context, ()>>> {
-        let tracked = || {
-            accesses
-                .iter()
-                .filter_map(|access| Some((access.resource?, access.mode)))
-        };
+        let tracked = || accesses.iter().filter_map(|access| Some((access.resource?, access.mode)));
         if tracked().any(|(resource, _)| resource.context != self.core.id()) {
             return Err(wrong_context());
         }
@@ -140,9 +131,9 @@ impl<'context> Stream<'context> {
         }
         let gate = aliased.then(|| lock(&self.core.alias_gate));
         for (resource, mode) in tracked() {
-            resource.usage.try_each(mode, |stamp| {
-                self.core.follow(self.lane, self.raw, stamp, None)
-            })?;
+            resource
+                .usage
+                .try_each(mode, |stamp| self.core.follow(self.lane, self.raw, stamp, None))?;
         }
         Ok(gate)
     }
@@ -150,12 +141,7 @@ impl<'context> Stream<'context> {
 
 /// What borrows ensure for other memory: no access overlaps another one that writes.
 pub(super) fn check_apart(accesses: &[Access<'_>]) -> Result<()> {
-    let ranges = || {
-        accesses
-            .iter()
-            .filter(|access| access.bytes > 0)
-            .enumerate()
-    };
+    let ranges = || accesses.iter().filter(|access| access.bytes > 0).enumerate();
     for (index, written) in ranges().filter(|(_, access)| access.mode != Mode::Read) {
         if ranges().any(|(at, other)| at != index && written.overlaps(other)) {
             return Err(Error::invalid(

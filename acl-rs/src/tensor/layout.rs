@@ -26,21 +26,14 @@ impl Layout {
             *stride = step;
             step *= size.max(1);
         }
-        Self {
-            shape,
-            strides,
-            offset: 0,
-        }
+        Self { shape, strides, offset: 0 }
     }
 
     /// A dense layout of exactly `len` elements.
     pub(crate) fn filling(len: usize, shape: &[usize]) -> Result<Self> {
         let shape = Shape::new(shape)?;
         let needed = shape.elements();
-        ensure!(
-            needed == len,
-            "the shape {shape:?} has {needed} elements, but {len} were given"
-        );
+        ensure!(needed == len, "the shape {shape:?} has {needed} elements, but {len} were given");
         Ok(Self::dense(shape))
     }
 
@@ -80,11 +73,7 @@ impl Layout {
     /// The size and stride of each axis that has several elements, innermost first.
     #[inline]
     fn steps(&self) -> impl Iterator<Item = (usize, usize)> {
-        let axes = self
-            .shape
-            .iter()
-            .copied()
-            .zip(self.strides().iter().copied());
+        let axes = self.shape.iter().copied().zip(self.strides().iter().copied());
         axes.rev().filter(|&(size, _)| size > 1)
     }
 
@@ -204,11 +193,7 @@ impl Layout {
         if shape.elements() == 0 {
             return Ok(Self::dense(shape));
         }
-        Ok(Self {
-            shape,
-            strides: self.strides,
-            offset: self.offset + start * self.strides[axis],
-        })
+        Ok(Self { shape, strides: self.strides, offset: self.offset + start * self.strides[axis] })
     }
 
     pub(crate) fn select(&self, axis: isize, index: usize) -> Result<Self> {

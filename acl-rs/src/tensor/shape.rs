@@ -27,24 +27,14 @@ impl Shape {
 
     #[inline]
     pub(crate) fn collect(sizes: impl IntoIterator<Item = usize>) -> Result<Self> {
-        let mut shape = Self {
-            sizes: [0; MAX_RANK],
-            rank: 0,
-            len: 1,
-        };
+        let mut shape = Self { sizes: [0; MAX_RANK], rank: 0, len: 1 };
         let mut bound = 1usize;
         for size in sizes {
-            ensure!(
-                shape.rank < MAX_RANK,
-                "a tensor has at most {MAX_RANK} axes"
-            );
+            ensure!(shape.rank < MAX_RANK, "a tensor has at most {MAX_RANK} axes");
             shape.sizes[shape.rank] = size;
             shape.rank += 1;
             bound = bound.saturating_mul(size.max(1));
-            ensure!(
-                bound <= MAX_ELEMENTS,
-                "the sizes {shape:?} give more than 2^58 elements"
-            );
+            ensure!(bound <= MAX_ELEMENTS, "the sizes {shape:?} give more than 2^58 elements");
             shape.len *= size;
         }
         Ok(shape)

@@ -210,12 +210,7 @@ impl<'a, T: Element> TensorViewMut<'a, T> {
         strides: &[usize],
         offset: usize,
     ) -> Result<Self> {
-        Self::exclusive(TensorView::strided(
-            memory.into_view(),
-            shape,
-            strides,
-            offset,
-        )?)
+        Self::exclusive(TensorView::strided(memory.into_view(), shape, strides, offset)?)
     }
 
     /// Nothing else may reach the view's memory during `'a`.

@@ -42,8 +42,7 @@ pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     if let Ok(size) = Header::parse(&bytes).map(Header::file_bytes) {
         bytes.try_reserve_exact(size.min(file.metadata()?.len()) as usize)?;
         // One byte more shows a file that is too long.
-        file.take(size - HEADER_BYTES as u64 + 1)
-            .read_to_end(&mut bytes)?;
+        file.take(size - HEADER_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     }
     Ok(bytes)
 }
@@ -83,15 +82,9 @@ impl<'a> Header<'a> {
         );
         let header = file.first_chunk().map(Self);
         let header = header.ok_or_else(|| {
-            refusal!(
-                "it is truncated: its {} bytes are less than a header",
-                file.len()
-            )
+            refusal!("it is truncated: its {} bytes are less than a header", file.len())
         })?;
-        ensure!(
-            header.field(field::KIND) != [BUNDLE],
-            "it is a bundle of models, not a model"
-        );
+        ensure!(header.field(field::KIND) != [BUNDLE], "it is a bundle of models, not a model");
         Ok(header)
     }
 
@@ -118,14 +111,8 @@ impl<'a> Container<'a> {
     pub fn parse(file: &'a [u8]) -> Result<Self> {
         let header = Header::parse(file)?;
         let (size, expected) = (file.len() as u64, header.file_bytes());
-        ensure!(
-            size >= expected,
-            "it is truncated: it has {size} of its {expected} bytes"
-        );
-        ensure!(
-            size == expected,
-            "it goes on past the {expected} bytes that its header declares"
-        );
+        ensure!(size >= expected, "it is truncated: it has {size} of its {expected} bytes");
+        ensure!(size == expected, "it goes on past the {expected} bytes that its header declares");
 
         let mut body = Cursor(&file[HEADER_BYTES..]);
         let partitions = read_model(&mut body, header)?;
@@ -140,10 +127,7 @@ impl<'a> Container<'a> {
         }
         let container = Self { header, partitions };
         ensure!(
-            container
-                .partitions
-                .iter()
-                .any(|(_, data)| !data.is_empty()),
+            container.partitions.iter().any(|(_, data)| !data.is_empty()),
             "it is damaged: it holds nothing"
         );
         Ok(container)
@@ -158,10 +142,7 @@ impl<'a> Container<'a> {
 
     /// The main model's partition of that kind.
     pub fn partition(&self, kind: PartitionKind) -> Option<&'a [u8]> {
-        self.partitions
-            .iter()
-            .find(|partition| partition.0 == kind)
-            .map(|partition| partition.1)
+        self.partitions.iter().find(|partition| partition.0 == kind).map(|partition| partition.1)
     }
 }
 
@@ -182,10 +163,7 @@ fn read_model<'a>(
         let entry = |_| Some([word(body)?, word(body)?, word(body)?]);
         let entries: Vec<_> = (0..count).map(entry).collect::<Option<_>>()?;
         let partition = |[kind, _offset, size]: [u64; 3]| {
-            Some((
-                PartitionKind(kind as u32),
-                body.bytes(size.try_into().ok()?)?,
-            ))
+            Some((PartitionKind(kind as u32), body.bytes(size.try_into().ok()?)?))
         };
         entries.into_iter().map(partition).collect::<Option<_>>()
     };

@@ -58,20 +58,13 @@ impl fmt::Display for LoadError {
                  turn on feature `sim` of ascend-acl-rs. {}",
                 Tried(tried)
             ),
-            Self::WrongVariable {
-                variable,
-                value,
-                tried,
-            } => write!(
+            Self::WrongVariable { variable, value, tried } => write!(
                 f,
                 "{variable} is {value:?}, which holds no CANN. Set it to the folder that has \
                  lib64, such as /usr/local/Ascend/cann, or unset it. {}",
                 Tried(tried)
             ),
-            Self::MissingDependency {
-                library,
-                dependency,
-            } => {
+            Self::MissingDependency { library, dependency } => {
                 let fix = if dependency == super::linker::DRIVER {
                     "That is the NPU driver: install it or, in a container, mount \
                      /usr/local/Ascend/driver from the host. To run without an NPU, turn on \
@@ -80,10 +73,7 @@ impl fmt::Display for LoadError {
                     "Source the install's set_env.sh, or add that library's folder to LD_LIBRARY_PATH"
                 };
                 let library = library.display();
-                write!(
-                    f,
-                    "found {library}, but its dependency {dependency} is missing. {fix}"
-                )
+                write!(f, "found {library}, but its dependency {dependency} is missing. {fix}")
             }
             Self::Stub { library } => write!(
                 f,
@@ -111,13 +101,7 @@ struct Tried<'a>(&'a [PathBuf]);
 
 impl fmt::Display for Tried<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "Looked for {} in:",
-            super::install::ENTRY_LIBRARIES.join(" and ")
-        )?;
-        self.0
-            .iter()
-            .try_for_each(|dir| write!(f, "\n  {}", dir.display()))
+        write!(f, "Looked for {} in:", super::install::ENTRY_LIBRARIES.join(" and "))?;
+        self.0.iter().try_for_each(|dir| write!(f, "\n  {}", dir.display()))
     }
 }

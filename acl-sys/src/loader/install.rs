@@ -55,24 +55,16 @@ impl Install {
         if let Some((variable, value)) = VARIABLES.into_iter().find_map(folder_variable) {
             let found = search.first(lib_dirs(&value), Origin::Variable(variable));
             let tried = search.tried;
-            return found.ok_or(LoadError::WrongVariable {
-                variable,
-                value,
-                tried,
-            });
+            return found.ok_or(LoadError::WrongVariable { variable, value, tried });
         }
         let library_path = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
         let library_path = env::split_paths(&library_path).filter(|dir| dir != Path::new(""));
-        let defaults = ascend_homes()
-            .flat_map(default_roots)
-            .flat_map(|root| lib_dirs(&root));
+        let defaults = ascend_homes().flat_map(default_roots).flat_map(|root| lib_dirs(&root));
         let found = (search.first(dir_of(Library::resident), Origin::AlreadyLoaded))
             .or_else(|| search.first(library_path, Origin::LibraryPath))
             .or_else(|| search.first(defaults, Origin::DefaultLocation))
             .or_else(|| search.first(dir_of(|name| Library::open(name).ok()), Origin::System));
-        found.ok_or(LoadError::NotFound {
-            tried: search.tried,
-        })
+        found.ok_or(LoadError::NotFound { tried: search.tried })
     }
 
     /// The folder that holds the libraries.
@@ -135,9 +127,7 @@ impl Search {
             // Absolute, since more libraries load later, maybe from another working directory.
             let lib_dir = path::absolute(&dir).unwrap_or(dir);
             self.tried.push(lib_dir.clone());
-            let found = ENTRY_LIBRARIES
-                .iter()
-                .any(|name| is_present(&lib_dir.join(name)));
+            let found = ENTRY_LIBRARIES.iter().any(|name| is_present(&lib_dir.join(name)));
             found.then_some(Install { lib_dir, origin })
         })
     }
@@ -185,9 +175,7 @@ fn lib_dirs(root: &Path) -> [PathBuf; 2] {
 fn default_roots(home: PathBuf) -> Vec<PathBuf> {
     let mut versioned = names_in(&home, "cann-");
     versioned.sort_by_key(|name| Reverse(version_order(name)));
-    let names = ["cann"]
-        .into_iter()
-        .chain(versioned.iter().map(String::as_str));
+    let names = ["cann"].into_iter().chain(versioned.iter().map(String::as_str));
     let names = names.chain(["ascend-toolkit/latest", "nnae/latest", "nnrt/latest"]);
     names.map(|name| home.join(name)).collect()
 }

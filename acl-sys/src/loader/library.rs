@@ -56,11 +56,7 @@ impl Library {
         // SAFETY: this request stores a pointer to the library's link map, which lives as long as the
         // library does and names it with a C string.
         let name = unsafe {
-            libc::dlinfo(
-                self.0.as_ptr(),
-                libc::RTLD_DI_LINKMAP,
-                (&raw mut map).cast(),
-            );
+            libc::dlinfo(self.0.as_ptr(), libc::RTLD_DI_LINKMAP, (&raw mut map).cast());
             map.as_ref().map(|map| CStr::from_ptr(map.name))
         };
         OsStr::from_bytes(name.unwrap_or_default().to_bytes()).into()

@@ -22,10 +22,7 @@ pub(super) fn load(lib_dir: &Path, name: &str) -> Result<Library, LoadError> {
     {
         let loaded = loaded.path();
         refuse_stub(&loaded)?;
-        return Err(LoadError::MixedInstalls {
-            library: path,
-            loaded,
-        });
+        return Err(LoadError::MixedInstalls { library: path, loaded });
     }
     let library = load_with_dependencies(lib_dir, path.clone(), &mut vec![name.to_owned()])?
         .map_err(|cause| explain(path, cause))?;
@@ -62,10 +59,9 @@ fn load_with_dependencies(
 
 fn explain(library: PathBuf, cause: String) -> LoadError {
     match cause.split_once(": cannot open shared object file") {
-        Some((name, _)) if !name.contains('/') => LoadError::MissingDependency {
-            library,
-            dependency: name.to_owned(),
-        },
+        Some((name, _)) if !name.contains('/') => {
+            LoadError::MissingDependency { library, dependency: name.to_owned() }
+        }
         _ => LoadError::Unusable { library, cause },
     }
 }
@@ -79,9 +75,7 @@ fn locate(lib_dir: &Path, name: &str) -> Option<PathBuf> {
     let in_driver = |home: PathBuf| {
         ["driver", "common", ""].map(|dir| home.join("driver/lib64").join(dir).join(name))
     };
-    let path = ascend_homes()
-        .flat_map(in_driver)
-        .find(|path| path.exists())?;
+    let path = ascend_homes().flat_map(in_driver).find(|path| path.exists())?;
     Library::open(name).is_err().then_some(path)
 }
 
@@ -89,9 +83,9 @@ fn locate(lib_dir: &Path, name: &str) -> Option<PathBuf> {
 fn refuse_stub(library: &Path) -> Result<(), LoadError> {
     let mut dirs = library.iter().rev().skip(1);
     match dirs.find(|dir| *dir != ARCH && *dir != "linux") {
-        Some(dir) if dir == "devlib" || dir == "stub" => Err(LoadError::Stub {
-            library: library.to_owned(),
-        }),
+        Some(dir) if dir == "devlib" || dir == "stub" => {
+            Err(LoadError::Stub { library: library.to_owned() })
+        }
         _ => Ok(()),
     }
 }

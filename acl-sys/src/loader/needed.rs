@@ -31,34 +31,18 @@ pub(super) fn dependencies(path: &Path) -> Result<Vec<String>> {
         )));
     }
 
-    let sections: Vec<Section> = read(
-        file,
-        header.e_shoff.get(NATIVE),
-        header.e_shnum.get(NATIVE).into(),
-    )?;
-    let Some(dynamic) = sections
-        .iter()
-        .find(|s| s.sh_type.get(NATIVE) == elf::SHT_DYNAMIC)
-    else {
+    let sections: Vec<Section> =
+        read(file, header.e_shoff.get(NATIVE), header.e_shnum.get(NATIVE).into())?;
+    let Some(dynamic) = sections.iter().find(|s| s.sh_type.get(NATIVE) == elf::SHT_DYNAMIC) else {
         return Ok(Vec::new());
     };
-    let strings = sections
-        .get(dynamic.sh_link.get(NATIVE) as usize)
-        .ok_or_else(damaged)?;
+    let strings = sections.get(dynamic.sh_link.get(NATIVE) as usize).ok_or_else(damaged)?;
     let strings: Vec<u8> = contents(file, strings)?;
     let entries: Vec<Dyn64<NativeEndian>> = contents(file, dynamic)?;
-    let needed = entries
-        .iter()
-        .filter(|entry| entry.d_tag.get(NATIVE) == elf::DT_NEEDED);
+    let needed = entries.iter().filter(|entry| entry.d_tag.get(NATIVE) == elf::DT_NEEDED);
     let name = |entry: &Dyn64<NativeEndian>| {
         let text = strings.get(entry.d_val.get(NATIVE) as usize..)?;
-        Some(
-            CStr::from_bytes_until_nul(text)
-                .ok()?
-                .to_str()
-                .ok()?
-                .to_owned(),
-        )
+        Some(CStr::from_bytes_until_nul(text).ok()?.to_str().ok()?.to_owned())
     };
     needed.map(name).collect::<Option<_>>().ok_or_else(damaged)
 }

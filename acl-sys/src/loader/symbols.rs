@@ -40,15 +40,10 @@ impl Symbols {
     pub fn load(install: &Install) -> Result<Self, LoadError> {
         let lib_dir = install.lib_dir().to_owned();
         let mut runtime = Vec::new();
-        for name in present(
-            &lib_dir,
-            &[&ENTRY_LIBRARIES[..], &["libruntime.so"]].concat(),
-        ) {
+        for name in present(&lib_dir, &[&ENTRY_LIBRARIES[..], &["libruntime.so"]].concat()) {
             let library = linker::load(&lib_dir, &name)?;
             if answers_as_stub(library) {
-                return Err(LoadError::Stub {
-                    library: lib_dir.join(name),
-                });
+                return Err(LoadError::Stub { library: lib_dir.join(name) });
             }
             runtime.push(library);
         }
@@ -56,12 +51,7 @@ impl Symbols {
             // SAFETY: the drop-in library defines it with this signature.
             unsafe { core::mem::transmute::<NonNull<c_void>, FindSymbol>(address) }
         });
-        Ok(Self {
-            lib_dir,
-            runtime,
-            find_symbol,
-            parts: Default::default(),
-        })
+        Ok(Self { lib_dir, runtime, find_symbol, parts: Default::default() })
     }
 
     fn part(&self, part: Part) -> &Loaded {
@@ -126,9 +116,7 @@ impl Part {
         // Before the split, the umbrella library has the model calls, so nothing is amiss.
         if names.is_empty() && !matches!(self, Self::Models) {
             let (dir, name) = (lib_dir.display(), self.libraries()[0]);
-            problem = Some(format!(
-                "{dir} has no {name}; install the CANN package that holds it"
-            ));
+            problem = Some(format!("{dir} has no {name}; install the CANN package that holds it"));
         }
         for name in names {
             match linker::load(lib_dir, &name) {
@@ -136,10 +124,7 @@ impl Part {
                 Err(error) => problem = problem.or(Some(error.to_string())),
             }
         }
-        Loaded {
-            libraries,
-            problem: problem.map(|text| &*text.leak()),
-        }
+        Loaded { libraries, problem: problem.map(|text| &*text.leak()) }
     }
 }
 

@@ -76,9 +76,7 @@ fn every_default_layout_is_found() {
             let tree = Tree::new();
             tree.install(&format!("Ascend/{root}/{lib}"), "1");
             tree.run(&[], "aclFinalize rtDeviceSynchronize")
-                .has(&format!(
-                    "chose ~/Ascend/{root} as it is in a default location"
-                ))
+                .has(&format!("chose ~/Ascend/{root} as it is in a default location"))
                 .has("aclFinalize = 1\nrtDeviceSynchronize = 1");
         }
     }
@@ -108,8 +106,7 @@ fn split_libraries_serve_without_the_umbrella() {
         ("msprofiler", "aclprofStart", "9"),
     ] {
         tree.library(&format!("a/lib64/lib{library}.so"), &[(function, id)], &[]);
-        tree.run(&[HOME_A], function)
-            .has(&format!("{function} = {id}"));
+        tree.run(&[HOME_A], function).has(&format!("{function} = {id}"));
     }
 }
 
@@ -122,11 +119,7 @@ fn the_variable_wins_and_all_libraries_come_from_its_install() {
     let other = ("LD_LIBRARY_PATH", "~/b/lib64");
     for variables in [
         [HOME_A, ("ASCEND_TOOLKIT_HOME", "~/b"), other],
-        [
-            ("ASCEND_HOME_PATH", " "),
-            ("ASCEND_TOOLKIT_HOME", "~/a"),
-            other,
-        ],
+        [("ASCEND_HOME_PATH", " "), ("ASCEND_TOOLKIT_HOME", "~/a"), other],
     ] {
         tree.run(&variables, "aclFinalize rtDeviceSynchronize HcclGetRankId")
             .has("aclFinalize = 1\nrtDeviceSynchronize = 1")
@@ -167,15 +160,11 @@ fn a_wrong_variable_is_an_error_although_there_are_installs() {
 fn an_install_that_the_process_has_loaded_is_shared_and_never_mixed() {
     let tree = tree_with_a();
     tree.install("Ascend/cann/lib64", "3");
-    let preload = (
-        "LD_PRELOAD",
-        "~/a/lib64/libruntime.so:~/a/lib64/libascendcl.so",
-    );
+    let preload = ("LD_PRELOAD", "~/a/lib64/libruntime.so:~/a/lib64/libascendcl.so");
     tree.run(&[preload], "aclFinalize")
         .has("chose ~/a as this process had already loaded it")
         .has("aclFinalize = 1");
-    tree.run(&[preload, HOME_A], "aclFinalize")
-        .has("aclFinalize = 1");
+    tree.run(&[preload, HOME_A], "aclFinalize").has("aclFinalize = 1");
     tree.run(&[preload, ("ASCEND_HOME_PATH", "~/Ascend/cann")], "")
         .has("error: cannot use ~/Ascend/cann/lib64/libascendcl.so")
         .has("already loaded ~/a/lib64/libascendcl.so");
@@ -184,23 +173,11 @@ fn an_install_that_the_process_has_loaded_is_shared_and_never_mixed() {
 #[test]
 fn a_stub_first_on_the_path_is_named() {
     let tree = tree_with_a();
-    for dir in [
-        "a/devlib",
-        &format!("a/devlib/linux/{ARCH}"),
-        "a/lib64/stub",
-        "copied",
-    ] {
-        tree.library(
-            &format!("{dir}/libascendcl.so"),
-            &[("aclrtGetVersion", "100039")],
-            &[],
-        );
+    for dir in ["a/devlib", &format!("a/devlib/linux/{ARCH}"), "a/lib64/stub", "copied"] {
+        tree.library(&format!("{dir}/libascendcl.so"), &[("aclrtGetVersion", "100039")], &[]);
         let path = ("LD_LIBRARY_PATH", &*format!("~/{dir}:~/a/lib64"));
-        tree.run(&[path], "").has(&format!(
-            "error: ~/{dir}/libascendcl.so is a link-time stub"
-        ));
-        tree.run(&[path, HOME_A], "aclFinalize")
-            .has("aclFinalize = 1");
+        tree.run(&[path], "").has(&format!("error: ~/{dir}/libascendcl.so is a link-time stub"));
+        tree.run(&[path, HOME_A], "aclFinalize").has("aclFinalize = 1");
     }
 }
 
@@ -226,20 +203,15 @@ fn a_missing_symbol_fails_only_its_own_call() {
 #[test]
 fn operators_and_collectives_load_on_first_use() {
     let tree = tree_with_a();
-    for (library, function) in [
-        ("opapi", "aclnnAdd"),
-        ("opapi_nn", "aclnnRelu"),
-        ("hccl", "HcclSend"),
-    ] {
+    for (library, function) in
+        [("opapi", "aclnnAdd"), ("opapi_nn", "aclnnRelu"), ("hccl", "HcclSend")]
+    {
         tree.library(&format!("a/lib64/lib{library}.so"), &[(function, "2")], &[]);
     }
-    tree.run(
-        &[HOME_A],
-        "aclFinalize aclFinalizeReference aclrtLaunchHostFunc",
-    )
-    .has("mapped ~/a/lib64/libascendcl.so")
-    .lacks("libopapi")
-    .lacks("libhccl");
+    tree.run(&[HOME_A], "aclFinalize aclFinalizeReference aclrtLaunchHostFunc")
+        .has("mapped ~/a/lib64/libascendcl.so")
+        .lacks("libopapi")
+        .lacks("libhccl");
     tree.run(&[HOME_A], "aclnnAdd aclnnRelu")
         .has("aclnnAdd = 2")
         .lacks("libopapi_nn")
@@ -251,11 +223,7 @@ fn a_broken_operator_library_fails_only_operators() {
     let tree = tree_with_a();
     tree.library("elsewhere/libtiling.so", &[], &[]);
     tree.library("a/lib64/libnnopbase.so", &[], &[]);
-    tree.library(
-        "a/lib64/libopapi.so",
-        &[("aclnnAdd", "2")],
-        &["elsewhere/libtiling.so"],
-    );
+    tree.library("a/lib64/libopapi.so", &[("aclnnAdd", "2")], &["elsewhere/libtiling.so"]);
     tree.run(&[HOME_A], "aclnnAdd aclFinalize")
         .has("aclnnAdd is not available: found ~/a/lib64/libopapi.so, but its dependency libtiling.so")
         .has("aclFinalize = 1");
@@ -274,13 +242,11 @@ fn a_damaged_or_foreign_library_is_named() {
         (&foreign, "it is built for"),
     ] {
         tree.write(name, bytes);
-        tree.run(&[HOME_A], "")
-            .has(&format!("cannot load ~/{name}: {cause}"));
+        tree.run(&[HOME_A], "").has(&format!("cannot load ~/{name}: {cause}"));
     }
     fs::remove_file(tree.path(name)).unwrap();
     symlink("gone.so", tree.path(name)).unwrap();
-    tree.run(&[HOME_A], "")
-        .has(&format!("cannot load ~/{name}: No such file"));
+    tree.run(&[HOME_A], "").has(&format!("cannot load ~/{name}: No such file"));
 }
 
 #[test]

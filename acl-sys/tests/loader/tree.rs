@@ -38,14 +38,7 @@ impl Tree {
         let soname = relative.rsplit('/').next().unwrap();
         let status = Command::new(env::var("CC").unwrap_or("cc".into()))
             .current_dir(self.0.path())
-            .args([
-                "-shared",
-                "-fPIC",
-                "source.c",
-                "-o",
-                relative,
-                "-Wl,--no-as-needed",
-            ])
+            .args(["-shared", "-fPIC", "source.c", "-o", relative, "-Wl,--no-as-needed"])
             .arg(format!("-Wl,-soname,{soname}"))
             .args(needs)
             .status();
@@ -71,11 +64,7 @@ impl Tree {
             .env_remove("LD_LIBRARY_PATH")
             .env("HOME", root)
             .env(CALLS, calls)
-            .envs(
-                variables
-                    .iter()
-                    .map(|(name, value)| (name, value.replace('~', root))),
-            )
+            .envs(variables.iter().map(|(name, value)| (name, value.replace('~', root))))
             .output()
             .unwrap();
         let report = String::from_utf8_lossy(&output.stderr).replace(root, "~");
@@ -122,9 +111,7 @@ fn child() {
         }
     }
     for line in fs::read_to_string("/proc/self/maps").unwrap().lines() {
-        let file = line
-            .split_once('/')
-            .map(|(_, path)| PathBuf::from("/").join(path));
+        let file = line.split_once('/').map(|(_, path)| PathBuf::from("/").join(path));
         if let Some(file) = file.filter(|file| file.extension() == Some(OsStr::new("so"))) {
             eprintln!("mapped {}", file.display());
         }

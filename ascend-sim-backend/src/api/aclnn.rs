@@ -16,16 +16,8 @@ unsafe fn array<'a, T>(first: *const T, len: u64, name: &str) -> Result<&'a [T]>
     if len == 0 {
         return Ok(&[]);
     }
-    ensure!(
-        !first.is_null(),
-        ACLNN_ERR_PARAM_NULLPTR,
-        "{name} is null, but has {len} entries"
-    );
-    ensure!(
-        len <= MAX_ENTRIES,
-        ACLNN_ERR_PARAM_INVALID,
-        "{name} has {len} entries"
-    );
+    ensure!(!first.is_null(), ACLNN_ERR_PARAM_NULLPTR, "{name} is null, but has {len} entries");
+    ensure!(len <= MAX_ENTRIES, ACLNN_ERR_PARAM_INVALID, "{name} has {len} entries");
     // SAFETY: the caller's duty.
     Ok(unsafe { std::slice::from_raw_parts(first, len as usize) })
 }
@@ -36,9 +28,7 @@ fn destroy<T: Send + Sync + 'static, C>(
     handle: *const C,
 ) -> Result<Option<Arc<T>>> {
     let removed = (!handle.is_null()).then(|| handles.remove(handle.cast_mut().cast()));
-    removed
-        .transpose()
-        .map_err(|error| error.with_code(ACLNN_ERR_PARAM_INVALID))
+    removed.transpose().map_err(|error| error.with_code(ACLNN_ERR_PARAM_INVALID))
 }
 
 /// There is nothing to load: `aclInit` covers the operators, as it does in CANN.
@@ -67,9 +57,7 @@ pub(crate) unsafe fn aclCreateTensor(
     copy(storage_dims, storage_rank, "storageDims")?;
     let descriptor = TensorDescriptor {
         shape: copy(view_dims, rank, "viewDims")?,
-        strides: (!strides.is_null())
-            .then(|| copy(strides, rank, "stride"))
-            .transpose()?,
+        strides: (!strides.is_null()).then(|| copy(strides, rank, "stride")).transpose()?,
         offset,
         dtype,
         format,
@@ -84,9 +72,7 @@ pub(crate) unsafe fn aclCreateScalar(
 ) -> Result<*mut aclScalar> {
     ensure!(!value.is_null(), ACLNN_ERR_PARAM_NULLPTR, "value is null");
     // SAFETY: the C caller passes a value of that type.
-    Ok(SCALARS
-        .insert(Arc::new(unsafe { ScalarDescriptor::new(value, dtype) }))
-        .cast())
+    Ok(SCALARS.insert(Arc::new(unsafe { ScalarDescriptor::new(value, dtype) })).cast())
 }
 
 pub(crate) unsafe fn aclCreateIntArray(values: *const i64, len: u64) -> Result<*mut aclIntArray> {
@@ -102,9 +88,7 @@ pub(crate) unsafe fn aclCreateTensorList(
     // SAFETY: the C caller passes an array of that length.
     let tensors = unsafe { array(tensors, len, "value") }?;
     Ok(TENSOR_LISTS
-        .insert(Arc::new(
-            tensors.iter().map(|&tensor| tensor as usize).collect(),
-        ))
+        .insert(Arc::new(tensors.iter().map(|&tensor| tensor as usize).collect()))
         .cast())
 }
 
@@ -123,10 +107,7 @@ pub(crate) fn aclDestroyIntArray(array: *const aclIntArray) -> Result {
 /// Destroys the tensors in the list too, all of them even if one is stale.
 pub(crate) fn aclDestroyTensorList(list: *const aclTensorList) -> Result {
     let tensors = destroy(&TENSOR_LISTS, list)?.unwrap_or_default();
-    tensors
-        .iter()
-        .map(|&tensor| aclDestroyTensor(tensor as _))
-        .fold(Ok(()), Result::and)
+    tensors.iter().map(|&tensor| aclDestroyTensor(tensor as _)).fold(Ok(()), Result::and)
 }
 
 pub(crate) fn aclSetAclOpExecutorRepeatable(executor: *mut aclOpExecutor) -> Result {

@@ -9,20 +9,12 @@ unsafe fn allocate(pointer: *mut *mut c_void, space: Space, size: usize, padding
     // SAFETY: the pointer is null or writable.
     let output = unsafe { Out::acl(pointer, "the output pointer") }?;
     ensure!(size > 0, ACL_ERROR_INVALID_PARAM, "the size is 0");
-    let Some(reserved) = size
-        .checked_add(GRANULE + padding)
-        .map(|_| size.next_multiple_of(GRANULE) + padding)
+    let Some(reserved) =
+        size.checked_add(GRANULE + padding).map(|_| size.next_multiple_of(GRANULE) + padding)
     else {
-        bail!(
-            ACL_ERROR_INVALID_PARAM,
-            "the size {size} overflows when it is padded"
-        );
+        bail!(ACL_ERROR_INVALID_PARAM, "the size {size} overflows when it is padded");
     };
-    output.set(
-        Context::for_work()?
-            .device
-            .allocate(space, size, reserved)? as *mut c_void,
-    );
+    output.set(Context::for_work()?.device.allocate(space, size, reserved)? as *mut c_void);
     Ok(())
 }
 
@@ -37,16 +29,7 @@ pub(crate) unsafe fn aclrtMalloc(
     ];
     // SAFETY: the caller's duties are the same.
     unsafe {
-        allocate(
-            pointer,
-            Space::Device,
-            size,
-            if unpadded.contains(&policy) {
-                0
-            } else {
-                GRANULE
-            },
-        )
+        allocate(pointer, Space::Device, size, if unpadded.contains(&policy) { 0 } else { GRANULE })
     }
 }
 
@@ -58,11 +41,7 @@ pub(crate) unsafe fn aclrtMallocCached(
     non_null(pointer, "devPtr")?;
     // Only this call has a ceiling. A size that overflows when padded is refused before it.
     let too_large = (1 << 50) - GRANULE + 1..=usize::MAX - 2 * GRANULE;
-    ensure!(
-        !too_large.contains(&size),
-        ACL_ERROR_RT_PARAM_INVALID,
-        "the size {size} is past 2^50"
-    );
+    ensure!(!too_large.contains(&size), ACL_ERROR_RT_PARAM_INVALID, "the size {size} is past 2^50");
     // SAFETY: the caller's duties are the same.
     unsafe { aclrtMalloc(pointer, size, policy) }
 }
@@ -84,10 +63,7 @@ pub(crate) fn aclrtMemFlush(pointer: *mut c_void, size: usize) -> Result {
 
 pub(crate) fn aclrtFree(pointer: *mut c_void) -> Result {
     non_null(pointer, "devPtr")?;
-    memory::free(
-        pointer as u64,
-        super::host_memory::space_to_free(pointer as u64),
-    )
+    memory::free(pointer as u64, super::host_memory::space_to_free(pointer as u64))
 }
 
 pub(crate) fn aclrtFreeHost(pointer: *mut c_void) -> Result {

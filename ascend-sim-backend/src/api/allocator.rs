@@ -20,9 +20,7 @@ static REGISTERED: Mutex<BTreeMap<usize, (usize, Allocator)>> = Mutex::new(BTree
 
 fn description(handle: aclrtAllocatorDesc) -> Result<Arc<Mutex<Allocator>>> {
     non_null(handle, "allocatorDesc")?;
-    DESCRIPTIONS
-        .get(handle)
-        .map_err(|error| error.with_code(ACL_ERROR_INVALID_PARAM))
+    DESCRIPTIONS.get(handle).map_err(|error| error.with_code(ACL_ERROR_INVALID_PARAM))
 }
 
 fn required<F>(function: Option<F>) -> Result<Option<F>> {
@@ -91,9 +89,7 @@ pub(crate) fn aclrtAllocatorRegister(stream: aclrtStream, handle: aclrtAllocator
         ACL_ERROR_INVALID_PARAM,
         "an allocator needs its object, and its functions to allocate, to free and to get an address"
     );
-    REGISTERED
-        .lock()
-        .insert(stream as usize, (handle as usize, allocator));
+    REGISTERED.lock().insert(stream as usize, (handle as usize, allocator));
     Ok(())
 }
 
@@ -113,10 +109,7 @@ pub(crate) unsafe fn aclrtAllocatorGetByStream(
     address_of: *mut aclrtAllocatorGetAddrFromBlockFunc,
 ) -> Result {
     let Some((description, allocator)) = REGISTERED.lock().get(&(stream as usize)).copied() else {
-        bail!(
-            ACL_ERROR_INVALID_PARAM,
-            "no allocator is registered for stream {stream:p}"
-        );
+        bail!(ACL_ERROR_INVALID_PARAM, "no allocator is registered for stream {stream:p}");
     };
     // SAFETY: the C caller passes null or writable pointers.
     unsafe {

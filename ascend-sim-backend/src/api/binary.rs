@@ -60,11 +60,7 @@ pub(crate) unsafe fn aclrtBinaryLoadFromFile(
 ) -> Result {
     // SAFETY: the C caller passes null or valid pointers.
     let (path, out, magic) = unsafe {
-        (
-            c_path(path, "binPath")?,
-            Out::acl(handle, "binHandle")?,
-            magic_option(options)?,
-        )
+        (c_path(path, "binPath")?, Out::acl(handle, "binHandle")?, magic_option(options)?)
     };
     ensure!(
         magic.is_none(),
@@ -72,10 +68,7 @@ pub(crate) unsafe fn aclrtBinaryLoadFromFile(
         "the MAGIC option is for aclrtBinaryLoadFromData only"
     );
     let file = acl_sys::formats::kernel::read_file(path).map_err(|error| {
-        Error::new(
-            ACL_ERROR_RT_PARAM_INVALID,
-            format!("cannot read {}: {error}", path.display()),
-        )
+        Error::new(ACL_ERROR_RT_PARAM_INVALID, format!("cannot read {}: {error}", path.display()))
     })?;
     out.set(Binary::load(&file, LoadPath::OnDemand, None)?);
     Ok(())
@@ -93,19 +86,10 @@ pub(crate) unsafe fn aclrtBinaryGetFunction(
 ) -> Result {
     non_null(binary, "binHandle")?;
     // SAFETY: the C caller passes null or valid pointers.
-    let (name, out) = unsafe {
-        (
-            c_text(name, "kernelName")?,
-            Out::acl(function, "funcHandle")?,
-        )
-    };
+    let (name, out) = unsafe { (c_text(name, "kernelName")?, Out::acl(function, "funcHandle")?) };
     // This call alone reports a missing context as a bad parameter.
     Context::current().map_err(|error| error.with_code(ACL_ERROR_RT_PARAM_INVALID))?;
-    out.set(resident_function(
-        binary,
-        &format!("named `{name}`"),
-        |kernel| kernel.name == name,
-    )?);
+    out.set(resident_function(binary, &format!("named `{name}`"), |kernel| kernel.name == name)?);
     Ok(())
 }
 
@@ -117,11 +101,9 @@ pub(crate) unsafe fn aclrtBinaryGetFunctionByEntry(
     non_null(binary, "binHandle")?;
     // SAFETY: the C caller passes null or a writable pointer.
     let out = unsafe { Out::acl(function, "funcHandle") }?;
-    out.set(resident_function(
-        binary,
-        &format!("with entry {entry}"),
-        |kernel| kernel.entry == Some(entry),
-    )?);
+    out.set(resident_function(binary, &format!("with entry {entry}"), |kernel| {
+        kernel.entry == Some(entry)
+    })?);
     Ok(())
 }
 
@@ -133,10 +115,7 @@ fn resident_function(
     let binary = Binary::get(binary)?;
     binary.make_resident()?;
     binary.find(matches).ok_or_else(|| {
-        Error::new(
-            ACL_ERROR_RT_PARAM_INVALID,
-            format!("the binary has no kernel {which}"),
-        )
+        Error::new(ACL_ERROR_RT_PARAM_INVALID, format!("the binary has no kernel {which}"))
     })
 }
 
@@ -167,10 +146,9 @@ unsafe fn magic_option(options: *const aclrtBinaryLoadOptions) -> Result<Option<
             (Type::ACL_RT_BINARY_LOAD_OPT_MAGIC, ACL_RT_BINARY_MAGIC_ELF_CUBE_CORE) => {
                 magic = Some(Some(CoreType::Cube))
             }
-            (Type::ACL_RT_BINARY_LOAD_OPT_CPU_KERNEL_MODE, _) => bail!(
-                ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
-                "AI CPU kernels are not simulated"
-            ),
+            (Type::ACL_RT_BINARY_LOAD_OPT_CPU_KERNEL_MODE, _) => {
+                bail!(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "AI CPU kernels are not simulated")
+            }
             (kind, value) => bail!(
                 ACL_ERROR_RT_PARAM_INVALID,
                 "there is no load option {} with value {value:#x}",

@@ -8,12 +8,9 @@ use crate::program::{BuiltModel, Comparison, Step};
 fn lookup(handle: aclmdlRI) -> Result<Arc<BuiltModel>> {
     non_null(handle, "modelRI")?;
     let model: Arc<dyn Any + Send + Sync> = MODELS.get(handle)?;
-    model.downcast().map_err(|_| {
-        Error::new(
-            ACL_ERROR_RT_PARAM_INVALID,
-            "the model was captured, not built",
-        )
-    })
+    model
+        .downcast()
+        .map_err(|_| Error::new(ACL_ERROR_RT_PARAM_INVALID, "the model was captured, not built"))
 }
 
 fn check_context(model: &BuiltModel) -> Result {
@@ -44,11 +41,7 @@ fn model_and_stream(
 pub(crate) unsafe fn aclmdlRIBuildBegin(model: *mut aclmdlRI, flag: u32) -> Result {
     // SAFETY: the C caller passes null or a writable pointer.
     let out = unsafe { Out::acl(model, "modelRI") }?;
-    ensure!(
-        flag == 0,
-        ACL_ERROR_RT_PARAM_INVALID,
-        "flag is {flag}, but is reserved and must be 0"
-    );
+    ensure!(flag == 0, ACL_ERROR_RT_PARAM_INVALID, "flag is {flag}, but is reserved and must be 0");
     out.set(MODELS.insert(Arc::new(BuiltModel::new(Context::current()?))));
     Ok(())
 }
@@ -86,11 +79,7 @@ pub(crate) fn aclmdlRIEndTask(model: aclmdlRI, stream: aclrtStream) -> Result {
 }
 
 pub(crate) fn aclmdlRIBuildEnd(model: aclmdlRI, reserved: *mut c_void) -> Result {
-    ensure!(
-        reserved.is_null(),
-        ACL_ERROR_INVALID_PARAM,
-        "reserve must be null"
-    );
+    ensure!(reserved.is_null(), ACL_ERROR_INVALID_PARAM, "reserve must be null");
     let model = lookup(model)?;
     check_context(&model)?;
     model.finish()
@@ -140,12 +129,6 @@ pub(crate) fn aclrtSwitchStream(
             "there is no data type {}",
             data_type.0
         );
-        Ok(Step::SwitchStream {
-            comparison,
-            left: left as u64,
-            right: right as u64,
-            wide,
-            stream,
-        })
+        Ok(Step::SwitchStream { comparison, left: left as u64, right: right as u64, wide, stream })
     })
 }

@@ -51,12 +51,8 @@ pub(crate) unsafe fn aclrtLaunchCallback(
     let stream = Stream::named(stream)?;
     // SAFETY: the caller vouches for the callback.
     let call = unsafe { bind(function, data) }?;
-    stream
-        .iter()
-        .try_for_each(|stream| stream.refuse_host_functions())?;
-    Context::current()?
-        .own(stream)?
-        .launch_callback(blocks, call)
+    stream.iter().try_for_each(|stream| stream.refuse_host_functions())?;
+    Context::current()?.own(stream)?.launch_callback(blocks, call)
 }
 
 pub(crate) unsafe fn aclrtLaunchHostFunc(
@@ -67,9 +63,7 @@ pub(crate) unsafe fn aclrtLaunchHostFunc(
     let stream = Stream::named(stream)?;
     // SAFETY: the caller vouches for the callback.
     let call = unsafe { bind(function, data) }?;
-    stream
-        .iter()
-        .try_for_each(|stream| stream.refuse_subscriber())?;
+    stream.iter().try_for_each(|stream| stream.refuse_subscriber())?;
     let stream = Context::for_work()?.own(stream)?;
     stream.refuse_subscriber()?;
     stream.launch_host_function(call)

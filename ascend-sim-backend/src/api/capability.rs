@@ -43,12 +43,8 @@ pub(crate) unsafe fn aclrtCheckArchCompatibility(
 ) -> Result {
     non_null_rt(soc, "socVersion")?;
     // SAFETY: the C caller passes a C string, and null or a writable pointer.
-    let (soc, out) = unsafe {
-        (
-            CStr::from_ptr(soc).to_string_lossy(),
-            Out::rt(compatible, "canCompatible")?,
-        )
-    };
+    let (soc, out) =
+        unsafe { (CStr::from_ptr(soc).to_string_lossy(), Out::rt(compatible, "canCompatible")?) };
     let architecture = match &*soc {
         "Ascend910A" | "Ascend910B" | "Ascend910ProA" | "Ascend910ProB" | "Ascend910PremiumA" => {
             1001
@@ -57,10 +53,7 @@ pub(crate) unsafe fn aclrtCheckArchCompatibility(
         _ if soc.starts_with("Ascend910B") || soc.starts_with("Ascend910_93") => 2201,
         _ if soc.starts_with("Ascend310B") => 3002,
         _ if soc.starts_with("Ascend950") => 3510,
-        _ => bail!(
-            ACL_ERROR_RT_PARAM_INVALID,
-            "there is no chip called {soc:?}"
-        ),
+        _ => bail!(ACL_ERROR_RT_PARAM_INVALID, "there is no chip called {soc:?}"),
     };
     out.set((architecture == chip().architecture).into());
     Ok(())
@@ -78,11 +71,7 @@ pub(crate) unsafe fn aclrtGetDeviceCapability(
         Feature::ACL_FEATURE_TSCPU_TASK_UPDATE_SUPPORT_AIC_AIV => true,
         // Memory queues are not simulated.
         Feature::ACL_FEATURE_SYSTEM_MEMQ_EVENT_CROSS_DEV => false,
-        _ => bail!(
-            ACL_ERROR_RT_PARAM_INVALID,
-            "there is no device feature {}",
-            feature.0
-        ),
+        _ => bail!(ACL_ERROR_RT_PARAM_INVALID, "there is no device feature {}", feature.0),
     };
     Device::by_ordinal(device)?;
     Context::current()?;
@@ -98,21 +87,13 @@ fn cores(resource: Resource) -> Result<u32> {
     match resource {
         Resource::ACL_RT_DEV_RES_CUBE_CORE => Ok(chip().cube_cores),
         Resource::ACL_RT_DEV_RES_VECTOR_CORE => Ok(chip().vector_cores),
-        _ => bail!(
-            ACL_ERROR_RT_PARAM_INVALID,
-            "there is no resource type {}",
-            resource.0
-        ),
+        _ => bail!(ACL_ERROR_RT_PARAM_INVALID, "there is no resource type {}", resource.0),
     }
 }
 
 fn limits(ordinal: i32) -> Result<Arc<CoreLimits>> {
     let device = Device::by_ordinal(ordinal)?;
-    ensure!(
-        device.is_open(),
-        ACL_ERROR_RT_DEV_SETUP_ERROR,
-        "device {ordinal} is not open"
-    );
+    ensure!(device.is_open(), ACL_ERROR_RT_DEV_SETUP_ERROR, "device {ordinal} is not open");
     Ok(device.extension())
 }
 

@@ -10,9 +10,7 @@ struct Bodies(Vec<(usize, Arc<Graph>)>);
 
 impl Drop for Bodies {
     fn drop(&mut self) {
-        self.0
-            .iter()
-            .for_each(|(handle, _)| drop(MODELS.take(*handle as aclmdlRI)));
+        self.0.iter().for_each(|(handle, _)| drop(MODELS.take(*handle as aclmdlRI)));
     }
 }
 
@@ -30,11 +28,7 @@ fn require_support() -> Result {
 fn word_of(handle: aclmdlRICondHandle) -> Result<u64> {
     non_null(handle, "handle")?;
     let is_live = matches!(memory::locate(handle as u64), Location::Device(_));
-    ensure!(
-        is_live,
-        ACL_ERROR_RT_INVALID_HANDLE,
-        "{handle:p} is no condition of a live graph"
-    );
+    ensure!(is_live, ACL_ERROR_RT_INVALID_HANDLE, "{handle:p} is no condition of a live graph");
     Ok(handle as u64)
 }
 
@@ -49,32 +43,20 @@ pub(crate) unsafe fn aclmdlRICondHandleCreate(
     require_support()?;
     let graph = Graph::get(model)?;
     let assigns = flag == aclmdlRICondHandleFlag::ACL_MODEL_RI_COND_HANDLE_ASSIGN_DEFAULT;
-    ensure!(
-        assigns || flag.0 == 0,
-        ACL_ERROR_RT_PARAM_INVALID,
-        "there is no flag {}",
-        flag.0
-    );
-    let word = graph
-        .context()
-        .device
-        .allocate_internal(size_of::<u64>(), "a graph's condition")?;
+    ensure!(assigns || flag.0 == 0, ACL_ERROR_RT_PARAM_INVALID, "there is no flag {}", flag.0);
+    let word = graph.context().device.allocate_internal(size_of::<u64>(), "a graph's condition")?;
     handle.set(word.address() as aclmdlRICondHandle);
-    graph.begin_with(Task::new(
-        "aclmdlRICondHandleCreate",
-        Unit::Control,
-        move |run: &Run| {
-            if assigns {
-                // SAFETY: the task holds the region.
-                unsafe {
-                    run.write(word.address(), size_of::<u64>())?
-                        .cast::<u64>()
-                        .write_unaligned(default.into())
-                };
-            }
-            Ok(())
-        },
-    ))
+    graph.begin_with(Task::new("aclmdlRICondHandleCreate", Unit::Control, move |run: &Run| {
+        if assigns {
+            // SAFETY: the task holds the region.
+            unsafe {
+                run.write(word.address(), size_of::<u64>())?
+                    .cast::<u64>()
+                    .write_unaligned(default.into())
+            };
+        }
+        Ok(())
+    }))
 }
 
 pub(crate) unsafe fn aclmdlRICondHandleGetCondPtr(
@@ -93,12 +75,7 @@ pub(crate) unsafe fn aclmdlRIAddCondTask(
 ) -> Result {
     /// More cases than this would not fit the device's streams.
     const MAX_CASES: u32 = 1024;
-    let aclmdlRICondTaskParams {
-        handle,
-        type_: control,
-        size,
-        modelRIArray: handles,
-    } = parameters;
+    let aclmdlRICondTaskParams { handle, type_: control, size, modelRIArray: handles } = parameters;
     non_null(stream, "stream")?;
     require_support()?;
     ensure!(flags == 0, ACL_ERROR_RT_PARAM_INVALID, "flags must be 0");
@@ -108,11 +85,9 @@ pub(crate) unsafe fn aclmdlRIAddCondTask(
         Control::ACL_MODEL_RI_COND_TYPE_IF => 2,
         Control::ACL_MODEL_RI_COND_TYPE_WHILE => 1,
         Control::ACL_MODEL_RI_COND_TYPE_SWITCH => MAX_CASES,
-        _ => bail!(
-            ACL_ERROR_RT_PARAM_INVALID,
-            "there is no conditional task of type {}",
-            control.0
-        ),
+        _ => {
+            bail!(ACL_ERROR_RT_PARAM_INVALID, "there is no conditional task of type {}", control.0)
+        }
     };
     ensure!(
         (1..=most).contains(&size),
@@ -143,9 +118,7 @@ impl Bodies {
             Ok(unsafe { word.read_unaligned() })
         };
         let body = |index: u64| {
-            self.0
-                .get(index as usize)
-                .map_or(Ok(()), |(_, graph)| graph.run_within(run))
+            self.0.get(index as usize).map_or(Ok(()), |(_, graph)| graph.run_within(run))
         };
         match control {
             Control::ACL_MODEL_RI_COND_TYPE_IF => body((condition()? == 0).into()),

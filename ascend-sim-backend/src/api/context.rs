@@ -18,9 +18,7 @@ pub(crate) fn aclrtDestroyContext(handle: aclrtContext) -> Result {
 
 pub(crate) fn aclrtSetCurrentContext(handle: aclrtContext) -> Result {
     non_null(handle, "context")?;
-    Context::get(handle)
-        .map_err(|error| error.with_code(ACL_ERROR_RT_PARAM_INVALID))?
-        .bind();
+    Context::get(handle).map_err(|error| error.with_code(ACL_ERROR_RT_PARAM_INVALID))?.bind();
     Ok(())
 }
 

@@ -60,14 +60,7 @@ impl Copy {
             }
             _ => None,
         };
-        Ok(Self {
-            target,
-            source,
-            count,
-            to,
-            from,
-            peers,
-        })
+        Ok(Self { target, source, count, to, from, peers })
     }
 
     /// Checks what CANN leaves to the driver, or to luck.
@@ -87,17 +80,9 @@ impl Copy {
             );
             bail!(ACL_ERROR_RT_DRV_INTERNAL_ERROR, "{message}");
         }
-        let Self {
-            target,
-            source,
-            count,
-            ..
-        } = *self;
+        let Self { target, source, count, .. } = *self;
         if target.abs_diff(source) < count as u64
-            && matches!(
-                (&self.from, &self.to),
-                (Location::Device(_), Location::Device(_))
-            )
+            && matches!((&self.from, &self.to), (Location::Device(_), Location::Device(_)))
         {
             let message = format!(
                 "the {count} bytes at {source:#x} overlap their destination at {target:#x}, \
@@ -115,9 +100,7 @@ impl Copy {
         // It uses no stream, so it works in a context that has stopped on a failure.
         context.device.check_health()?;
         self.check(&context.device.world)?;
-        self.peers
-            .as_ref()
-            .map_or(Ok(()), |(from, to)| check_link(from, to))?;
+        self.peers.as_ref().map_or(Ok(()), |(from, to)| check_link(from, to))?;
         // SAFETY: the caller vouches for the host memory.
         unsafe { memory::copy_now(&context.device.world, self.target, self.source, self.count) }
     }
@@ -144,18 +127,11 @@ impl Copy {
             (Device(_), Pageable) => &[DEVICE_TO_HOST, DEVICE_TO_DEVICE],
             (Pinned, Pageable) => &[HOST_TO_HOST, HOST_TO_DEVICE],
             (Pageable, Pinned) => &[HOST_TO_HOST, DEVICE_TO_HOST],
-            (Pageable, Pageable) => &[
-                HOST_TO_HOST,
-                HOST_TO_DEVICE,
-                DEVICE_TO_HOST,
-                DEVICE_TO_DEVICE,
-            ],
+            (Pageable, Pageable) => {
+                &[HOST_TO_HOST, HOST_TO_DEVICE, DEVICE_TO_HOST, DEVICE_TO_DEVICE]
+            }
         };
-        let direction = if label == Direction::ACL_MEMCPY_DEFAULT {
-            allowed[0]
-        } else {
-            label
-        };
+        let direction = if label == Direction::ACL_MEMCPY_DEFAULT { allowed[0] } else { label };
         ensure!(
             allowed.contains(&direction),
             ACL_ERROR_RT_PARAM_INVALID,
@@ -170,11 +146,7 @@ impl Copy {
         let Self { target, source, .. } = *self;
         let on_chip = direction == DEVICE_TO_DEVICE;
         if !(target | source).is_multiple_of(ALIGNMENT) && (on_chip || release() != Release::V9_1) {
-            let which = if on_chip {
-                "between device addresses"
-            } else {
-                "in this release"
-            };
+            let which = if on_chip { "between device addresses" } else { "in this release" };
             world.report_call(Kind::Misaligned, format_args!(
                 "an asynchronous copy {which} needs both ends {ALIGNMENT}-byte aligned, and goes from {source:#x} to {target:#x}\n\
                  fix: align the offsets, or synchronize and use aclrtMemcpy"
@@ -188,17 +160,9 @@ impl Copy {
             DEVICE_TO_HOST => "aclrtMemcpyAsync to host",
             _ => "aclrtMemcpyAsync to device",
         };
-        let Self {
-            peers,
-            target,
-            source,
-            count,
-            ..
-        } = self;
+        let Self { peers, target, source, count, .. } = self;
         let task = Task::transfer(name, count, move |run| {
-            peers
-                .as_ref()
-                .map_or(Ok(()), |(from, to)| check_link(from, to))?;
+            peers.as_ref().map_or(Ok(()), |(from, to)| check_link(from, to))?;
             run.copy(target, source, count)
         });
         task.reads(source, count).writes(target, count)
@@ -339,20 +303,13 @@ pub(crate) unsafe fn aclrtMemsetAsync(
     check_room(count, room)?;
     let stream = Context::for_work()?.own(stream)?;
     let target = target as u64;
-    if !matches!(
-        stream.world().lock().ledger.locate(target),
-        Location::Device(_)
-    ) {
+    if !matches!(stream.world().lock().ledger.locate(target), Location::Device(_)) {
         // SAFETY: the caller vouches for the host memory.
         return unsafe { memory::fill_now(stream.world(), target, value as u8, count) };
     }
     let task = Task::transfer("aclrtMemsetAsync", count, move |run| {
         // SAFETY: the task holds the region, which is `count` bytes long.
-        unsafe {
-            run.write(target, count)?
-                .cast::<u8>()
-                .write_bytes(value as u8, count)
-        };
+        unsafe { run.write(target, count)?.cast::<u8>().write_bytes(value as u8, count) };
         Ok(())
     });
     stream.submit(task.writes(target, count)).map(drop)

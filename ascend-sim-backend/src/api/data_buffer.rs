@@ -12,16 +12,12 @@ static BUFFERS: Handles<Mutex<DataBuffer>> = Handles::new("data buffer");
 
 fn lookup(handle: *const aclDataBuffer) -> Result<Arc<Mutex<DataBuffer>>> {
     non_null(handle, "dataBuffer")?;
-    BUFFERS
-        .get(handle.cast_mut().cast())
-        .map_err(|error| error.with_code(ACL_ERROR_INVALID_PARAM))
+    BUFFERS.get(handle.cast_mut().cast()).map_err(|error| error.with_code(ACL_ERROR_INVALID_PARAM))
 }
 
 pub(crate) fn aclCreateDataBuffer(data: *mut c_void, size: usize) -> *mut aclDataBuffer {
     let address = data as usize;
-    BUFFERS
-        .insert(Arc::new(Mutex::new(DataBuffer { address, size })))
-        .cast()
+    BUFFERS.insert(Arc::new(Mutex::new(DataBuffer { address, size }))).cast()
 }
 
 pub(crate) fn aclDestroyDataBuffer(buffer: *const aclDataBuffer) -> Result {

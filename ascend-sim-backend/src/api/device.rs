@@ -30,9 +30,7 @@ pub(crate) fn aclrtResetDevice(ordinal: i32) -> Result {
 }
 
 pub(crate) fn aclrtResetDeviceForce(ordinal: i32) -> Result {
-    Device::by_ordinal(ordinal)
-        .and_then(|device| device.reset(true))
-        .map_err(Error::unrecorded)
+    Device::by_ordinal(ordinal).and_then(|device| device.reset(true)).map_err(Error::unrecorded)
 }
 
 pub(crate) unsafe fn aclrtGetDevice(ordinal: *mut i32) -> Result {
@@ -43,12 +41,8 @@ pub(crate) unsafe fn aclrtGetDevice(ordinal: *mut i32) -> Result {
 
 pub(crate) unsafe fn rtGetDevice(ordinal: *mut i32) -> Result {
     // SAFETY: the pointer is null or writable.
-    unsafe { Out::rt(ordinal, "devId") }?.set(
-        Context::current()
-            .map_err(Error::unrecorded)?
-            .device
-            .ordinal,
-    );
+    unsafe { Out::rt(ordinal, "devId") }?
+        .set(Context::current().map_err(Error::unrecorded)?.device.ordinal);
     Ok(())
 }
 

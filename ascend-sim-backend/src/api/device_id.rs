@@ -21,10 +21,7 @@ impl DeviceId {
     }
 
     pub fn physical(id: u32) -> Self {
-        Self {
-            id,
-            device: Device::by_physical_id(id),
-        }
+        Self { id, device: Device::by_physical_id(id) }
     }
 
     /// Refuses an id that no machine could have.
@@ -74,10 +71,7 @@ pub(crate) unsafe fn aclrtGetUserDevIdByPhyDevId(physical_id: i32, user_id: *mut
     non_null(user_id, "userDevId")?;
     // SAFETY: the C caller passes a writable pointer.
     unsafe {
-        rtGetDeviceIndexByPhyId(
-            unsigned(physical_id, ACL_ERROR_RT_PARAM_INVALID)?,
-            user_id.cast(),
-        )
+        rtGetDeviceIndexByPhyId(unsigned(physical_id, ACL_ERROR_RT_PARAM_INVALID)?, user_id.cast())
     }
 }
 
@@ -85,10 +79,7 @@ pub(crate) unsafe fn aclrtGetPhyDevIdByUserDevId(user_id: i32, physical_id: *mut
     non_null(physical_id, "phyDevId")?;
     // SAFETY: the C caller passes a writable pointer.
     unsafe {
-        rtGetDevicePhyIdByIndex(
-            unsigned(user_id, ACL_ERROR_RT_PARAM_INVALID)?,
-            physical_id.cast(),
-        )
+        rtGetDevicePhyIdByIndex(unsigned(user_id, ACL_ERROR_RT_PARAM_INVALID)?, physical_id.cast())
     }
 }
 

@@ -28,11 +28,7 @@ const SILICON: i64 = 3;
 
 /// The package that a device is in, and its die there.
 fn package(device: &Device) -> (i64, i64) {
-    let dies = if chip().family == Family::Ascend910_93 {
-        2
-    } else {
-        1
-    };
+    let dies = if chip().family == Family::Ascend910_93 { 2 } else { 1 };
     let id = i64::from(device.physical_id);
     (id / dies, id % dies)
 }
@@ -100,11 +96,7 @@ pub(crate) unsafe fn rtGetDeviceInfo(
     let device = DeviceId::user(device)?;
     // SAFETY: the C caller passes null or a writable pointer.
     let out = unsafe { Out::rt(value, "val") }?;
-    out.set(info(
-        &*device.device().map_err(bad_parameter)?,
-        module,
-        info_type,
-    )?);
+    out.set(info(&*device.device().map_err(bad_parameter)?, module, info_type)?);
     Ok(())
 }
 
@@ -156,10 +148,7 @@ pub(crate) unsafe fn aclrtGetDeviceInfo(
         Attr::ACL_DEV_ATTR_IS_VIRTUAL => 0,
         // These chips have no SIMT cores, and the simulated server is in no pod.
         Attr(other) if simt.contains(&other) || site.contains(&other) => 0,
-        Attr(other) => bail!(
-            ACL_ERROR_RT_PARAM_INVALID,
-            "there is no device attribute {other}"
-        ),
+        Attr(other) => bail!(ACL_ERROR_RT_PARAM_INVALID, "there is no device attribute {other}"),
     });
     Ok(())
 }
@@ -179,31 +168,19 @@ pub(crate) unsafe fn rtGetRtCapability(
         (Feature::FEATURE_TYPE_UPDATE_SQE, 0) if modern => !chip().is_310p(),
         (Feature::FEATURE_TYPE_PERSISTENT_STREAM_UNLIMITED_DEPTH, 0..) if modern => false,
         (Feature::FEATURE_TYPE_AICPU_OVERFLOW_DUMP, 0..) if modern => {
-            if Device::visible()
-                .unwrap_or_default()
-                .iter()
-                .any(|device| device.is_open())
-            {
+            if Device::visible().unwrap_or_default().iter().any(|device| device.is_open()) {
                 Context::current()?;
             }
             false
         }
-        _ => bail!(
-            ACL_ERROR_RT_PARAM_INVALID,
-            "there is no capability ({}, {detail})",
-            feature.0
-        ),
+        _ => bail!(ACL_ERROR_RT_PARAM_INVALID, "there is no capability ({}, {detail})", feature.0),
     };
     out.set(supported.into());
     Ok(())
 }
 
 pub(crate) fn rtGetTsMemType(_feature: rtMemRequestFeature_t, _size: u32) -> u32 {
-    if chip().is_310p() {
-        RT_MEMORY_TS
-    } else {
-        RT_MEMORY_HBM
-    }
+    if chip().is_310p() { RT_MEMORY_TS } else { RT_MEMORY_HBM }
 }
 
 pub(crate) unsafe fn rtGetRunMode(mode: *mut rtRunMode) -> Result {

@@ -21,11 +21,8 @@ pub(crate) fn kernel_stack_limit() -> u32 {
 }
 
 fn no_simt() -> Error {
-    Error::new(
-        ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
-        format!("the {} has no SIMT cores", chip().name),
-    )
-    .unrecorded()
+    Error::new(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, format!("the {} has no SIMT cores", chip().name))
+        .unrecorded()
 }
 
 pub(crate) fn rtDeviceSetLimit(device: i32, limit: rtLimitType_t, value: u32) -> Result {
@@ -36,10 +33,7 @@ pub(crate) fn rtDeviceSetLimit(device: i32, limit: rtLimitType_t, value: u32) ->
         | Limit::RT_LIMIT_TYPE_SIMT_DVG_WARP_STACK_SIZE
         | Limit::RT_LIMIT_TYPE_SIMT_PRINTF_FIFO_SIZE => return Err(no_simt()),
         Limit::RT_LIMIT_TYPE_STACK_SIZE if value > DEFAULT_SIZE => {
-            STACK_SIZE.store(
-                value.checked_next_multiple_of(STACK_STEP).unwrap_or(0),
-                Relaxed,
-            );
+            STACK_SIZE.store(value.checked_next_multiple_of(STACK_STEP).unwrap_or(0), Relaxed);
         }
         Limit::RT_LIMIT_TYPE_STACK_SIZE => {}
         Limit::RT_LIMIT_TYPE_SIMD_PRINTF_FIFO_SIZE_PER_CORE => {
@@ -69,11 +63,7 @@ fn rt_limit(limit: aclrtDeviceLimit) -> Result<rtLimitType_t> {
 
 pub(crate) fn aclrtDeviceSetLimit(limit: aclrtDeviceLimit, value: usize) -> Result {
     let limit = rt_limit(limit)?;
-    ensure!(
-        value <= u32::MAX as usize,
-        ACL_ERROR_INVALID_PARAM,
-        "{value} does not fit 32 bits"
-    );
+    ensure!(value <= u32::MAX as usize, ACL_ERROR_INVALID_PARAM, "{value} does not fit 32 bits");
     rtDeviceSetLimit(0, limit, value as u32)
 }
 

@@ -17,17 +17,9 @@ thread_local! {
 }
 
 fn current_mode() -> Result<rtDeviceMode> {
-    let mode = Context::current()?
-        .device
-        .extension::<DieMode>()
-        .0
-        .get()
-        .copied();
+    let mode = Context::current()?.device.extension::<DieMode>().0.get().copied();
     mode.ok_or_else(|| {
-        Error::new(
-            ACL_ERROR_RT_DIE_MODE_NOT_SET,
-            "the device was not opened with rtSetDeviceV2",
-        )
+        Error::new(ACL_ERROR_RT_DIE_MODE_NOT_SET, "the device was not opened with rtSetDeviceV2")
     })
 }
 
@@ -62,11 +54,7 @@ pub(crate) fn rtSetDie(die: i32) -> Result {
         ACL_ERROR_RT_DIE_SET_ERROR,
         "the device is open in single-die mode"
     );
-    ensure!(
-        (0..DIES).contains(&die),
-        ACL_ERROR_RT_INVALID_DIEID,
-        "die {die} is not in 0..{DIES}"
-    );
+    ensure!((0..DIES).contains(&die), ACL_ERROR_RT_INVALID_DIEID, "die {die} is not in 0..{DIES}");
     DIE.set(die);
     Ok(())
 }

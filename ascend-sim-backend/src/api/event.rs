@@ -73,11 +73,7 @@ fn apply(
 }
 
 fn is_external(flag: u32) -> Result<bool> {
-    ensure!(
-        flag <= 1,
-        ACL_ERROR_INVALID_PARAM,
-        "there is no flag {flag}"
-    );
+    ensure!(flag <= 1, ACL_ERROR_INVALID_PARAM, "there is no flag {flag}");
     Ok(flag == 1)
 }
 
@@ -93,12 +89,7 @@ pub(crate) fn aclrtRecordEventWithFlag(
     let (event, external) = (event(handle)?, is_external(flag)?);
     let stream = Stream::named(stream)?;
     event.require_on_host()?;
-    apply(
-        event,
-        &Context::for_work()?.own(stream)?,
-        external,
-        Event::record,
-    )
+    apply(event, &Context::for_work()?.own(stream)?, external, Event::record)
 }
 
 pub(crate) fn aclrtStreamWaitEvent(stream: aclrtStream, handle: aclrtEvent) -> Result {
@@ -124,9 +115,7 @@ pub(crate) fn aclrtStreamWaitEventWithFlag(
         return Ok(());
     }
     let limit = (seconds > 0).then(|| Duration::from_secs(seconds.into()));
-    apply(event, &stream, external, move |event, stream| {
-        event.wait(stream, limit)
-    })
+    apply(event, &stream, external, move |event, stream| event.wait(stream, limit))
 }
 
 pub(crate) fn aclrtResetEvent(handle: aclrtEvent, stream: aclrtStream) -> Result {
@@ -135,9 +124,7 @@ pub(crate) fn aclrtResetEvent(handle: aclrtEvent, stream: aclrtStream) -> Result
     event.require_waitable()?;
     let context = Context::current()?;
     event.require_classic()?;
-    apply(event, &context.own(stream)?, false, |event, stream| {
-        event.reset(stream)
-    })
+    apply(event, &context.own(stream)?, false, |event, stream| event.reset(stream))
 }
 
 /// The event of a query, once its output has been checked too.
@@ -173,12 +160,10 @@ pub(crate) unsafe fn aclrtQueryEventStatus(
 ) -> Result {
     // SAFETY: the caller's duties are the same.
     let (event, status) = unsafe { queried(handle, status, false) }?;
-    status.set(
-        match event.query()?.unwrap_or(event.kind == EventKind::Ex) {
-            true => aclrtEventRecordedStatus::ACL_EVENT_RECORDED_STATUS_COMPLETE,
-            false => aclrtEventRecordedStatus::ACL_EVENT_RECORDED_STATUS_NOT_READY,
-        },
-    );
+    status.set(match event.query()?.unwrap_or(event.kind == EventKind::Ex) {
+        true => aclrtEventRecordedStatus::ACL_EVENT_RECORDED_STATUS_COMPLETE,
+        false => aclrtEventRecordedStatus::ACL_EVENT_RECORDED_STATUS_NOT_READY,
+    });
     Ok(())
 }
 
@@ -227,10 +212,7 @@ pub(crate) unsafe fn aclrtEventElapsedTime(
 
 pub(crate) unsafe fn aclrtEventGetTimestamp(handle: aclrtEvent, microseconds: *mut u64) -> Result {
     // SAFETY: the pointer is null or writable.
-    let (microseconds, event) = (
-        unsafe { Out::acl(microseconds, "timestamp") }?,
-        event(handle)?,
-    );
+    let (microseconds, event) = (unsafe { Out::acl(microseconds, "timestamp") }?, event(handle)?);
     event.require_observable()?;
     microseconds.set(event.timestamp()?.as_micros() as u64);
     Ok(())

@@ -59,8 +59,7 @@ const INVALID_INFO: aclError = aclError(-1);
 unsafe fn failed_launch(info: *const aclrtExceptionInfo) -> Result<Option<Arc<FailedLaunch>>> {
     // SAFETY: the caller's duty.
     let info = unsafe { info.cast::<ExceptionInfo>().as_ref() };
-    info.map(FailedLaunch::of)
-        .ok_or_else(|| Error::new(INVALID_INFO, "info is null"))
+    info.map(FailedLaunch::of).ok_or_else(|| Error::new(INVALID_INFO, "info is null"))
 }
 
 pub(crate) unsafe fn aclrtGetArgsFromExceptionInfo(
@@ -70,17 +69,10 @@ pub(crate) unsafe fn aclrtGetArgsFromExceptionInfo(
 ) -> Result {
     // SAFETY: the info is a running callback's, and the outputs are null or writable.
     let (launch, address, bytes) = unsafe {
-        (
-            failed_launch(info)?,
-            Out::acl(address, "devArgsPtr")?,
-            Out::acl(bytes, "devArgsLen")?,
-        )
+        (failed_launch(info)?, Out::acl(address, "devArgsPtr")?, Out::acl(bytes, "devArgsLen")?)
     };
     let Some(launch) = launch else {
-        bail!(
-            INVALID_INFO,
-            "the failure did not come from a kernel's twin"
-        )
+        bail!(INVALID_INFO, "the failure did not come from a kernel's twin")
     };
     address.set(launch.arguments.address() as *mut c_void);
     bytes.set(launch.argument_bytes as u32);

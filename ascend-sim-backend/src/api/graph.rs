@@ -24,11 +24,7 @@ pub(crate) unsafe fn aclmdlRICaptureGetInfo(
     // SAFETY: the pointers are null or writable.
     let (status, model) = unsafe { (Out::optional(status), Out::optional(model)) };
     let capture = Stream::lookup(stream)?.capture();
-    model.set(
-        capture
-            .as_ref()
-            .map_or(std::ptr::null_mut(), |capture| capture.model()),
-    );
+    model.set(capture.as_ref().map_or(std::ptr::null_mut(), |capture| capture.model()));
     status.set(match capture {
         None => aclmdlRICaptureStatus::ACL_MODEL_RI_CAPTURE_STATUS_NONE,
         Some(capture) if capture.is_invalidated() => {
@@ -82,9 +78,7 @@ pub(crate) fn aclmdlRIExecuteAsync(model: aclmdlRI, stream: aclrtStream) -> Resu
 pub(crate) fn aclmdlRIExecute(model: aclmdlRI, milliseconds: i32) -> Result {
     let (model, limit) = (own_model(model)?, timeout(milliseconds)?);
     let stream = model.context().create_stream(0)?;
-    let outcome = model
-        .launch(&stream)
-        .and_then(|()| stream.synchronize(limit));
+    let outcome = model.launch(&stream).and_then(|()| stream.synchronize(limit));
     stream.destroy(true).and(outcome)
 }
 
@@ -103,11 +97,6 @@ pub(crate) unsafe fn aclmdlRIDebugJsonPrint(
     let (graph, path) = (Graph::get(model)?, unsafe { c_path(path, "path") }?);
     let event = |(index, (branch, task)): (usize, (usize, &Task))| json!({ "name": &**task.name(), "pid": "graph", "tid": format!("stream{branch}"), "ph": "X", "ts": 10 * index, "dur": 9 });
     let trace: serde_json::Value = graph.tasks().enumerate().map(event).collect();
-    std::fs::write(path, format!("{trace:#}\n")).or_else(|why| {
-        bail!(
-            ACL_ERROR_RT_PARAM_INVALID,
-            "cannot write {}: {why}",
-            path.display()
-        )
-    })
+    std::fs::write(path, format!("{trace:#}\n"))
+        .or_else(|why| bail!(ACL_ERROR_RT_PARAM_INVALID, "cannot write {}: {why}", path.display()))
 }

@@ -29,9 +29,7 @@ fn grouped_device() -> Result<Arc<Device>> {
 }
 
 fn lookup(info: *const aclrtGroupInfo) -> Result<Arc<AtomicBool>> {
-    INFOS
-        .get(info.cast_mut().cast())
-        .map_err(|error| error.with_code(ACL_ERROR_INVALID_PARAM))
+    INFOS.get(info.cast_mut().cast()).map_err(|error| error.with_code(ACL_ERROR_INVALID_PARAM))
 }
 
 pub(crate) fn aclrtSetGroup(group: i32) -> Result {
@@ -86,19 +84,11 @@ pub(crate) unsafe fn aclrtGetGroupInfoDetail(
 ) -> Result {
     non_null(info, "groupInfo")?;
     // SAFETY: the C caller passes null or writable pointers, and `room` is checked before the write.
-    let (value, size) = unsafe {
-        (
-            Out::acl(value.cast::<u32>(), "attrValue")?,
-            Out::acl(size, "paramRetSize")?,
-        )
-    };
+    let (value, size) =
+        unsafe { (Out::acl(value.cast::<u32>(), "attrValue")?, Out::acl(size, "paramRetSize")?) };
     let device = grouped_device()?;
     let group = index as u32;
-    ensure!(
-        group < GROUPS,
-        ACL_ERROR_INVALID_PARAM,
-        "group index {index} is not in 0..{GROUPS}"
-    );
+    ensure!(group < GROUPS, ACL_ERROR_INVALID_PARAM, "group index {index} is not in 0..{GROUPS}");
     let share = |total: u32| (total + GROUPS - 1 - group) / GROUPS;
     let answer = match attribute {
         Attr::ACL_GROUP_AICORE_INT => share(chip().cube_cores),
@@ -107,10 +97,7 @@ pub(crate) unsafe fn aclrtGetGroupInfoDetail(
         Attr::ACL_GROUP_SDMANUM_INT => share(COPY_ENGINES),
         Attr::ACL_GROUP_ASQNUM_INT => share(ACTIVE_STREAMS),
         Attr::ACL_GROUP_GROUPID_INT => group,
-        Attr(other) => bail!(
-            ACL_ERROR_INVALID_PARAM,
-            "there is no group attribute {other}"
-        ),
+        Attr(other) => bail!(ACL_ERROR_INVALID_PARAM, "there is no group attribute {other}"),
     };
     ensure!(
         room >= size_of::<u32>(),

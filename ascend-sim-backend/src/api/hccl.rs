@@ -20,9 +20,7 @@ unsafe fn output<T>(pointer: *mut T, name: &str) -> Result<Out<T>> {
 
 fn communicator(handle: HcclComm) -> Result<Arc<Communicator>> {
     required(handle, "comm")?;
-    COMMUNICATORS
-        .get(handle)
-        .map_err(|error| error.with_code(status::PARA))
+    COMMUNICATORS.get(handle).map_err(|error| error.with_code(status::PARA))
 }
 
 pub(crate) unsafe fn HcclCommInitAll(
@@ -38,11 +36,7 @@ pub(crate) unsafe fn HcclCommInitAll(
     let ordinals = unsafe { std::slice::from_raw_parts(ordinals, count as usize) };
     let mut seen = BTreeSet::new();
     let device = |&ordinal: &i32| {
-        ensure!(
-            seen.insert(ordinal),
-            status::PARA,
-            "device {ordinal} is listed twice"
-        );
+        ensure!(seen.insert(ordinal), status::PARA, "device {ordinal} is listed twice");
         Device::by_ordinal(ordinal).map_err(|error| error.with_code(status::INTERNAL))
     };
     let devices = ordinals.iter().map(device).collect::<Result<Vec<_>>>()?;
@@ -134,13 +128,7 @@ struct Call {
 impl Call {
     /// Queues the operation that `describe` makes of the elements and of this rank's number.
     fn queue(self, describe: impl FnOnce(Elements, usize) -> Result<Operation>) -> Result {
-        let Self {
-            buffers: [source, target],
-            count,
-            data_type,
-            handle,
-            stream,
-        } = self;
+        let Self { buffers: [source, target], count, data_type, handle, stream } = self;
         // HCCL looks no further, and does not wait for the other ranks.
         if count == 0 {
             return Ok(());
@@ -150,12 +138,7 @@ impl Call {
         required(source, "the buffer to send")?;
         required(target, "the buffer to receive into")?;
         let operation = describe(Elements::new(count, data_type)?, communicator.rank)?;
-        communicator.submit(
-            operation,
-            source as u64,
-            target as u64,
-            &*Stream::for_submit(stream)?,
-        )
+        communicator.submit(operation, source as u64, target as u64, &*Stream::for_submit(stream)?)
     }
 }
 
@@ -173,19 +156,8 @@ pub(crate) fn HcclAllReduce(
     handle: HcclComm,
     stream: aclrtStream,
 ) -> Result {
-    let call = Call {
-        buffers: [source, target],
-        count,
-        data_type,
-        handle,
-        stream,
-    };
-    call.queue(|elements, _| {
-        Ok(Operation::AllReduce(
-            elements,
-            elements.reduced_by(operator)?,
-        ))
-    })
+    let call = Call { buffers: [source, target], count, data_type, handle, stream };
+    call.queue(|elements, _| Ok(Operation::AllReduce(elements, elements.reduced_by(operator)?)))
 }
 
 pub(crate) fn HcclReduceScatter(
@@ -197,19 +169,8 @@ pub(crate) fn HcclReduceScatter(
     handle: HcclComm,
     stream: aclrtStream,
 ) -> Result {
-    let call = Call {
-        buffers: [source, target],
-        count,
-        data_type,
-        handle,
-        stream,
-    };
-    call.queue(|elements, _| {
-        Ok(Operation::ReduceScatter(
-            elements,
-            elements.reduced_by(operator)?,
-        ))
-    })
+    let call = Call { buffers: [source, target], count, data_type, handle, stream };
+    call.queue(|elements, _| Ok(Operation::ReduceScatter(elements, elements.reduced_by(operator)?)))
 }
 
 pub(crate) fn HcclAllGather(
@@ -220,13 +181,7 @@ pub(crate) fn HcclAllGather(
     handle: HcclComm,
     stream: aclrtStream,
 ) -> Result {
-    let call = Call {
-        buffers: [source, target],
-        count,
-        data_type,
-        handle,
-        stream,
-    };
+    let call = Call { buffers: [source, target], count, data_type, handle, stream };
     call.queue(|elements, _| Ok(Operation::AllGather(elements)))
 }
 
@@ -238,13 +193,7 @@ pub(crate) fn HcclBroadcast(
     handle: HcclComm,
     stream: aclrtStream,
 ) -> Result {
-    let call = Call {
-        buffers: [buffer; 2],
-        count,
-        data_type,
-        handle,
-        stream,
-    };
+    let call = Call { buffers: [buffer; 2], count, data_type, handle, stream };
     call.queue(|elements, _| Ok(Operation::Broadcast(elements, root as usize)))
 }
 
@@ -256,20 +205,8 @@ pub(crate) fn HcclSend(
     handle: HcclComm,
     stream: aclrtStream,
 ) -> Result {
-    let call = Call {
-        buffers: [source; 2],
-        count,
-        data_type,
-        handle,
-        stream,
-    };
-    call.queue(|elements, from| {
-        Ok(Operation::Transfer {
-            elements,
-            from,
-            to: to as usize,
-        })
-    })
+    let call = Call { buffers: [source; 2], count, data_type, handle, stream };
+    call.queue(|elements, from| Ok(Operation::Transfer { elements, from, to: to as usize }))
 }
 
 pub(crate) fn HcclRecv(
@@ -280,18 +217,6 @@ pub(crate) fn HcclRecv(
     handle: HcclComm,
     stream: aclrtStream,
 ) -> Result {
-    let call = Call {
-        buffers: [target; 2],
-        count,
-        data_type,
-        handle,
-        stream,
-    };
-    call.queue(|elements, to| {
-        Ok(Operation::Transfer {
-            elements,
-            from: from as usize,
-            to,
-        })
-    })
+    let call = Call { buffers: [target; 2], count, data_type, handle, stream };
+    call.queue(|elements, to| Ok(Operation::Transfer { elements, from: from as usize, to }))
 }

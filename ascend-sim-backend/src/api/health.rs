@@ -25,16 +25,8 @@ pub(crate) unsafe fn aclrtGetDeviceUtilizationRate(
     non_null(info, "utilizationInfo")?;
     // SAFETY: the pointer is valid, and the caller has set this one field.
     let extension = unsafe { (*info).utilizationExtend };
-    ensure!(
-        extension.is_null(),
-        ACL_ERROR_INVALID_PARAM,
-        "utilizationExtend must be null"
-    );
-    let load = if Device::by_ordinal(device).is_ok() {
-        0
-    } else {
-        -1
-    };
+    ensure!(extension.is_null(), ACL_ERROR_INVALID_PARAM, "utilizationExtend must be null");
+    let load = if Device::by_ordinal(device).is_ok() { 0 } else { -1 };
     // SAFETY: the pointer is writable.
     unsafe { Out::optional(info) }.set(aclrtUtilizationInfo {
         cubeUtilization: load,
@@ -62,25 +54,17 @@ pub(crate) unsafe fn aclrtGetErrorVerbose(device: i32, info: *mut aclrtErrorInfo
 }
 
 pub(crate) fn aclrtSetStreamOverflowSwitch(stream: aclrtStream, flag: u32) -> Result {
-    ensure!(
-        flag <= 1,
-        ACL_ERROR_INVALID_PARAM,
-        "flag is {flag}, not 0 or 1"
-    );
+    ensure!(flag <= 1, ACL_ERROR_INVALID_PARAM, "flag is {flag}, not 0 or 1");
     // The 310P has no switch, and always detects overflow.
     if chip().is_310p() {
         return Ok(());
     }
     let stream = Stream::for_submit(stream)?;
     stream.refuse_capturing()?;
-    stream.submit(Task::new(
-        "aclrtSetStreamOverflowSwitch",
-        Unit::Control,
-        move |run: &Run| {
-            run.stream().detects_overflow.store(flag == 1, Relaxed);
-            Ok(())
-        },
-    ))?;
+    stream.submit(Task::new("aclrtSetStreamOverflowSwitch", Unit::Control, move |run: &Run| {
+        run.stream().detects_overflow.store(flag == 1, Relaxed);
+        Ok(())
+    }))?;
     stream.overflow_switch.store(flag == 1, Relaxed);
     Ok(())
 }

@@ -56,10 +56,7 @@ pub(crate) unsafe fn aclrtHostRegisterV2(pointer: *mut c_void, size: u64, flags:
     let (start, end) = (pointer as u64, (pointer as u64).saturating_add(size));
     let registered = device.world.extension::<Registered>();
     let mut registered = registered.0.lock();
-    let overlaps = registered
-        .range(..end)
-        .next_back()
-        .is_some_and(|(_, other)| other.end > start);
+    let overlaps = registered.range(..end).next_back().is_some_and(|(_, other)| other.end > start);
     ensure!(
         !overlaps,
         ACL_ERROR_HOST_MEMORY_ALREADY_REGISTERED,
@@ -68,10 +65,9 @@ pub(crate) unsafe fn aclrtHostRegisterV2(pointer: *mut c_void, size: u64, flags:
     let adopted = match memory::locate(start) {
         Location::Pinned if flags & ACL_HOST_REG_PINNED == 0 => false,
         Location::Pageable if start.is_multiple_of(PAGE) => true,
-        Location::Pageable => bail!(
-            ACL_ERROR_RT_PARAM_INVALID,
-            "{pointer:p} is not aligned to {PAGE} bytes"
-        ),
+        Location::Pageable => {
+            bail!(ACL_ERROR_RT_PARAM_INVALID, "{pointer:p} is not aligned to {PAGE} bytes")
+        }
         _ => bail!(
             ACL_ERROR_RT_PARAM_INVALID,
             "{pointer:p} is pinned already, or is not host memory"
@@ -82,14 +78,8 @@ pub(crate) unsafe fn aclrtHostRegisterV2(pointer: *mut c_void, size: u64, flags:
         true => unsafe { device.adopt(start, size as usize) }?,
         false => memory::check_range(&device.world, start, size as usize),
     }
-    registered.insert(
-        start,
-        Registration {
-            end,
-            mapped: flags & ACL_HOST_REG_MAPPED != 0,
-            adopted,
-        },
-    );
+    registered
+        .insert(start, Registration { end, mapped: flags & ACL_HOST_REG_MAPPED != 0, adopted });
     Ok(())
 }
 
@@ -102,17 +92,10 @@ pub(crate) unsafe fn aclrtHostGetDevicePointer(
     // SAFETY: the pointer is null or writable.
     let on_device = unsafe { Out::acl(on_device, "pDevice") }?;
     ensure!(flags == 0, ACL_ERROR_INVALID_PARAM, "flag must be 0");
-    let (address, registered) = (
-        pointer as u64,
-        Context::current()?.device.world.extension::<Registered>(),
-    );
+    let (address, registered) =
+        (pointer as u64, Context::current()?.device.world.extension::<Registered>());
     let covers = |(_, range): (_, &Registration)| range.mapped && address < range.end;
-    let is_mapped = registered
-        .0
-        .lock()
-        .range(..=address)
-        .next_back()
-        .is_some_and(covers);
+    let is_mapped = registered.0.lock().range(..=address).next_back().is_some_and(covers);
     ensure!(
         is_mapped,
         ACL_ERROR_RT_PARAM_INVALID,
@@ -151,9 +134,7 @@ pub(crate) unsafe fn aclrtMemAllocManaged(
         "flag must be ACL_RT_MEM_ATTACH_GLOBAL"
     );
     ensure!(size > 0, ACL_ERROR_RT_PARAM_INVALID, "the size is 0");
-    let reserved = (size as usize)
-        .checked_next_multiple_of(MANAGED_GRANULE)
-        .unwrap_or(usize::MAX);
+    let reserved = (size as usize).checked_next_multiple_of(MANAGED_GRANULE).unwrap_or(usize::MAX);
     let address =
         current_device("managed memory")?.allocate(Space::Pinned, size as usize, reserved)?;
     MANAGED.lock().insert(address);
@@ -163,9 +144,5 @@ pub(crate) unsafe fn aclrtMemAllocManaged(
 
 /// The space of what `aclrtFree` is about to free.
 pub(super) fn space_to_free(address: u64) -> Space {
-    if MANAGED.lock().remove(&address) {
-        Space::Pinned
-    } else {
-        Space::Device
-    }
+    if MANAGED.lock().remove(&address) { Space::Pinned } else { Space::Device }
 }

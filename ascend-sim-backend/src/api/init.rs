@@ -16,11 +16,8 @@ struct Initialisation {
     configuration: Option<Vec<u8>>,
 }
 
-static STATE: Mutex<Initialisation> = Mutex::new(Initialisation {
-    references: 0,
-    finalized: false,
-    configuration: None,
-});
+static STATE: Mutex<Initialisation> =
+    Mutex::new(Initialisation { references: 0, finalized: false, configuration: None });
 
 impl Initialisation {
     fn finalize(&mut self) {
@@ -34,10 +31,7 @@ pub(crate) unsafe fn aclInit(path: *const c_char) -> Result {
     let mut state = STATE.lock();
     if state.references > 0 {
         state.references += 1;
-        bail!(
-            ACL_ERROR_REPEAT_INITIALIZE,
-            "ACL has been initialised already"
-        );
+        bail!(ACL_ERROR_REPEAT_INITIALIZE, "ACL has been initialised already");
     }
     ensure!(
         release() == Release::V9_1 || state.configuration.is_none(),
@@ -54,38 +48,22 @@ pub(crate) unsafe fn aclInit(path: *const c_char) -> Result {
     let text = match path.as_os_str().is_empty() {
         true => Vec::new(),
         false => std::fs::read(path).or_else(|why| {
-            bail!(
-                ACL_ERROR_INVALID_FILE,
-                "cannot read {}: {why}",
-                path.display()
-            )
+            bail!(ACL_ERROR_INVALID_FILE, "cannot read {}: {why}", path.display())
         })?,
     };
     let configuration = match text.trim_ascii() {
         [] => Value::Null,
-        text => serde_json::from_slice(text).or_else(|why| {
-            bail!(
-                ACL_ERROR_PARSE_FILE,
-                "{} is not JSON: {why}",
-                path.display()
-            )
-        })?,
+        text => serde_json::from_slice(text)
+            .or_else(|why| bail!(ACL_ERROR_PARSE_FILE, "{} is not JSON: {why}", path.display()))?,
     };
     ensure!(
-        state
-            .configuration
-            .as_ref()
-            .is_none_or(|first| *first == text),
+        state.configuration.as_ref().is_none_or(|first| *first == text),
         ACL_ERROR_INVALID_PARAM,
         "the configuration differs from that of the first aclInit"
     );
     super::aclrtGetSocName();
     *process::DEFAULT_DEVICE.lock() = default_device(&configuration)?;
-    *state = Initialisation {
-        references: 1,
-        finalized: false,
-        configuration: Some(text),
-    };
+    *state = Initialisation { references: 1, finalized: false, configuration: Some(text) };
     Ok(())
 }
 
@@ -104,11 +82,7 @@ fn default_device(configuration: &Value) -> Result<Option<i32>> {
 
 pub(crate) fn aclFinalize() -> Result {
     let mut state = STATE.lock();
-    ensure!(
-        !state.finalized,
-        ACL_ERROR_REPEAT_FINALIZE,
-        "ACL has been finalized already"
-    );
+    ensure!(!state.finalized, ACL_ERROR_REPEAT_FINALIZE, "ACL has been finalized already");
     state.finalize();
     Ok(())
 }
@@ -140,20 +114,13 @@ pub(crate) unsafe fn aclrtGetVersion(major: *mut i32, minor: *mut i32, patch: *m
         Release::V8_1 => [1, 13, 0],
         Release::Legacy => [1, 1, 0],
     };
-    outputs
-        .iter()
-        .zip(version)
-        .for_each(|(output, number)| output.set(number));
+    outputs.iter().zip(version).for_each(|(output, number)| output.set(number));
     Ok(())
 }
 
 /// The release as its packages name it: major, minor, and release candidate or patch.
 fn package_version() -> (i32, i32, &'static str) {
-    if release() == Release::V9_1 {
-        (9, 1, "0")
-    } else {
-        (8, 1, "RC1")
-    }
+    if release() == Release::V9_1 { (9, 1, "0") } else { (8, 1, "RC1") }
 }
 
 pub(crate) unsafe fn aclsysGetCANNVersion(

@@ -33,10 +33,8 @@ pub(crate) unsafe fn aclrtKernelArgsInit(
     non_null(function, "funcHandle")?;
     // SAFETY: the C caller passes null or a writable pointer.
     let out = unsafe { Out::acl(arguments, "argsHandle") }?;
-    let handle = OWN_BUILDER.with(|own| {
-        own.get_or_init(|| OwnBuilder(BUILDERS.insert(Arc::default())))
-            .0
-    });
+    let handle =
+        OWN_BUILDER.with(|own| own.get_or_init(|| OwnBuilder(BUILDERS.insert(Arc::default()))).0);
     builder(handle)?.lock().restart(&*Kernel::get(function)?);
     out.set(handle);
     Ok(())
@@ -49,12 +47,8 @@ pub(crate) unsafe fn aclrtKernelArgsAppend(
     parameter: *mut aclrtParamHandle,
 ) -> Result {
     // SAFETY: the C caller passes null or valid pointers.
-    let (value, out) = unsafe {
-        (
-            parameter_value(value, bytes)?,
-            Out::acl(parameter, "paramHandle")?,
-        )
-    };
+    let (value, out) =
+        unsafe { (parameter_value(value, bytes)?, Out::acl(parameter, "paramHandle")?) };
     out.set(builder(arguments)?.lock().append(value)? as _);
     Ok(())
 }
@@ -84,12 +78,7 @@ pub(crate) unsafe fn aclrtKernelArgsGetPlaceHolderBuffer(
     ensure!(bytes > 0, ACL_ERROR_INVALID_PARAM, "dataSize is 0");
     // SAFETY: the C caller passes null or a writable pointer.
     let out = unsafe { Out::acl(data, "bufferAddr") }?;
-    out.set(
-        builder(arguments)?
-            .lock()
-            .placeholder_data(parameter as usize, bytes)?
-            .cast(),
-    );
+    out.set(builder(arguments)?.lock().placeholder_data(parameter as usize, bytes)?.cast());
     Ok(())
 }
 
@@ -106,9 +95,7 @@ pub(crate) unsafe fn aclrtKernelArgsParaUpdate(
 }
 
 pub(crate) fn aclrtKernelArgsFinalize(arguments: aclrtArgsHandle) -> Result {
-    builder(arguments)?
-        .lock()
-        .finalize(&Context::current()?.device)
+    builder(arguments)?.lock().finalize(&Context::current()?.device)
 }
 
 /// # Safety

@@ -38,11 +38,7 @@ pub(crate) unsafe fn rtGetStackBuffer(
         "{} has no SIMT stacks",
         chip().name
     );
-    ensure!(
-        stack_type == 0,
-        ACL_ERROR_RT_PARAM_INVALID,
-        "there is no stack type {stack_type}"
-    );
+    ensure!(stack_type == 0, ACL_ERROR_RT_PARAM_INVALID, "there is no stack type {stack_type}");
     stack.set(Resident::stack_address(&context.device, core_type, core, stack_bytes)? as _);
     bytes.set(stack_bytes);
     Ok(())
@@ -142,13 +138,8 @@ pub(crate) unsafe fn rtBinaryGetGlobal(
 ) -> Result {
     non_null_rt(name, "name")?;
     // SAFETY: the C caller passes null or valid pointers.
-    let (name, address, size) = unsafe {
-        (
-            c_text(name, "name")?,
-            Out::optional(address),
-            Out::optional(size),
-        )
-    };
+    let (name, address, size) =
+        unsafe { (c_text(name, "name")?, Out::optional(address), Out::optional(size)) };
     let global = Binary::get(binary)?.global(&name)?;
     address.set(global.0 as _);
     size.set(global.1);
@@ -171,14 +162,11 @@ pub(crate) unsafe fn rtRegisterVariable(
         ACL_ERROR_RT_SYMBOL_NOT_FOUND,
         "the binary exports no variable `{name}`"
     );
-    VARIABLE_SYMBOLS
-        .lock()
-        .entry(symbol as usize)
-        .or_insert(Variable {
-            binary: binary as usize,
-            name,
-            bytes,
-        });
+    VARIABLE_SYMBOLS.lock().entry(symbol as usize).or_insert(Variable {
+        binary: binary as usize,
+        name,
+        bytes,
+    });
     Ok(())
 }
 
@@ -191,10 +179,7 @@ pub(crate) unsafe fn rtSymbolLookup(
     let (address, size) = unsafe { (Out::rt(address, "devPtr")?, Out::rt(size, "size")?) };
     Context::current()?;
     let Some(variable) = VARIABLE_SYMBOLS.lock().get(&(symbol as usize)).cloned() else {
-        bail!(
-            ACL_ERROR_RT_INVALID_SYMBOL,
-            "no device variable is registered for {symbol:p}"
-        );
+        bail!(ACL_ERROR_RT_INVALID_SYMBOL, "no device variable is registered for {symbol:p}");
     };
     address.set(Binary::get(variable.binary as _)?.global(&variable.name)?.0 as _);
     size.set(variable.bytes);
@@ -213,15 +198,9 @@ pub(crate) unsafe fn rtRegisterFuncSymbol(
     // SAFETY: the C caller passes a string.
     let name = unsafe { c_text(name, "kernelName") }?;
     let Some(function) = binary.find(|kernel| kernel.name == name) else {
-        bail!(
-            ACL_ERROR_RT_PARAM_INVALID,
-            "the binary has no kernel named `{name}`"
-        );
+        bail!(ACL_ERROR_RT_PARAM_INVALID, "the binary has no kernel named `{name}`");
     };
-    FUNCTION_SYMBOLS
-        .lock()
-        .entry(symbol as usize)
-        .or_insert(function as usize);
+    FUNCTION_SYMBOLS.lock().entry(symbol as usize).or_insert(function as usize);
     Ok(())
 }
 
@@ -234,10 +213,7 @@ pub(crate) unsafe fn rtGetFuncBySymbol(
     let out = unsafe { Out::rt(function, "funcHandle") }?;
     Context::current()?;
     let Some(function) = FUNCTION_SYMBOLS.lock().get(&(symbol as usize)).copied() else {
-        bail!(
-            ACL_ERROR_RT_INVALID_DEVICE_FUNCTION,
-            "no kernel is registered for {symbol:p}"
-        );
+        bail!(ACL_ERROR_RT_INVALID_DEVICE_FUNCTION, "no kernel is registered for {symbol:p}");
     };
     Kernel::get(function as _)?.binary.make_resident()?;
     out.set(function as _);
@@ -259,22 +235,14 @@ pub(crate) unsafe fn aclrtGetFunctionAttribute(
         CoreType::Mix => (3, [1, 2]),
         _ => (0, [1, 0]),
     };
-    let [cube, vector] = kernel
-        .info()
-        .core_ratio
-        .unwrap_or(usual_ratio)
-        .map(i64::from);
+    let [cube, vector] = kernel.info().core_ratio.unwrap_or(usual_ratio).map(i64::from);
     out.set(match attribute {
         aclrtFuncAttribute::ACL_FUNC_ATTR_KERNEL_TYPE => core_type,
         aclrtFuncAttribute::ACL_FUNC_ATTR_KERNEL_RATIO => cube << 16 | vector,
         aclrtFuncAttribute::ACL_FUNC_ATTR_KERNEL_SCHED_MODE => {
             kernel.info().is_batch_scheduled.into()
         }
-        _ => bail!(
-            ACL_ERROR_RT_PARAM_INVALID,
-            "there is no function attribute {}",
-            attribute.0
-        ),
+        _ => bail!(ACL_ERROR_RT_PARAM_INVALID, "there is no function attribute {}", attribute.0),
     });
     Ok(())
 }

@@ -89,10 +89,7 @@ fn create() -> Result<rtLabel_t> {
     let id = NEXT.fetch_add(1, Relaxed);
     Ok(LABELS.insert(Arc::new(Label {
         context,
-        target: Mutex::new(Target {
-            id,
-            name: format!("label {id}").into(),
-        }),
+        target: Mutex::new(Target { id, name: format!("label {id}").into() }),
         listed: AtomicBool::new(false),
         set: AtomicBool::new(false),
         flows: Mutex::default(),
@@ -159,11 +156,7 @@ pub(crate) fn aclrtSetLabel(label: aclrtLabel, stream: aclrtStream) -> Result {
 pub(crate) fn rtLabelGoto(label: rtLabel_t, stream: rtStream_t) -> Result {
     require_legacy("aclrtSwitchLabelByIndex")?;
     let label = Label::lookup(label)?;
-    label.submit_inline(
-        &label.stream(stream)?,
-        "goto",
-        Step::Jump(Jump::Always(label.target())),
-    )
+    label.submit_inline(&label.stream(stream)?, "goto", Step::Jump(Jump::Always(label.target())))
 }
 
 pub(crate) fn rtLabelSwitch(
@@ -198,9 +191,8 @@ pub(crate) unsafe fn aclrtCreateLabelList(
         "num {count} is not in 1..={MAX_LIST}"
     );
     // SAFETY: the C caller passes `count` labels.
-    let labels = unsafe { slice::from_raw_parts(labels, count) }
-        .iter()
-        .map(|&label| Label::lookup(label));
+    let labels =
+        unsafe { slice::from_raw_parts(labels, count) }.iter().map(|&label| Label::lookup(label));
     let labels = labels.collect::<Result<Vec<_>>>()?;
     Context::current()?;
     for label in &labels {
@@ -211,9 +203,7 @@ pub(crate) unsafe fn aclrtCreateLabelList(
             label.target().name
         );
     }
-    out.set(LISTS.insert(Arc::new(
-        labels.iter().map(|label| label.target()).collect(),
-    )));
+    out.set(LISTS.insert(Arc::new(labels.iter().map(|label| label.target()).collect())));
     Ok(())
 }
 
@@ -234,10 +224,8 @@ pub(crate) fn aclrtSwitchLabelByIndex(
     let stream = Stream::for_submit(stream)?;
     let model = BuiltModel::of(&stream)?;
     let list = LISTS.get(list)?;
-    let targets = list
-        .get(..count as usize)
-        .filter(|targets| !targets.is_empty())
-        .unwrap_or_else(|| {
+    let targets =
+        list.get(..count as usize).filter(|targets| !targets.is_empty()).unwrap_or_else(|| {
             let message = format!(
                 "aclrtSwitchLabelByIndex has maxValue {count}, but its list has {} labels",
                 list.len()
@@ -248,10 +236,7 @@ pub(crate) fn aclrtSwitchLabelByIndex(
     model.depend_on(&list);
     model.append(
         &stream,
-        Step::Jump(Jump::Indexed {
-            word: word as u64,
-            targets: targets.to_vec(),
-        }),
+        Step::Jump(Jump::Indexed { word: word as u64, targets: targets.to_vec() }),
     );
     Ok(())
 }

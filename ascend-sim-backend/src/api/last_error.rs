@@ -25,28 +25,19 @@ pub(crate) fn aclGetRecentErrMsg() -> *const c_char {
 fn last_error(level: rtLastErrLevel_t, clear: bool) -> Result<aclError> {
     match level {
         rtLastErrLevel_t::RT_THREAD_LEVEL => {
-            let code = thread::with(|thread| {
-                if clear {
-                    thread.last_error.take()
-                } else {
-                    thread.last_error
-                }
-            });
+            let code =
+                thread::with(
+                    |thread| {
+                        if clear { thread.last_error.take() } else { thread.last_error }
+                    },
+                );
             Ok(code.unwrap_or(ACL_SUCCESS))
         }
         rtLastErrLevel_t::RT_CONTEXT_LEVEL => {
             let slot = &Context::current()?.last_error;
-            Ok(aclError(if clear {
-                slot.swap(0, Relaxed)
-            } else {
-                slot.load(Relaxed)
-            }))
+            Ok(aclError(if clear { slot.swap(0, Relaxed) } else { slot.load(Relaxed) }))
         }
-        _ => bail!(
-            ACL_ERROR_RT_PARAM_INVALID,
-            "there is no error level {}",
-            level.0
-        ),
+        _ => bail!(ACL_ERROR_RT_PARAM_INVALID, "there is no error level {}", level.0),
     }
 }
 

@@ -15,16 +15,7 @@ pub(crate) unsafe fn aclrtLaunchKernel(
     stream: aclrtStream,
 ) -> Result {
     // SAFETY: no configuration is a valid one.
-    unsafe {
-        aclrtLaunchKernelV2(
-            function,
-            blocks,
-            arguments,
-            bytes,
-            std::ptr::null_mut(),
-            stream,
-        )
-    }
+    unsafe { aclrtLaunchKernelV2(function, blocks, arguments, bytes, std::ptr::null_mut(), stream) }
 }
 
 pub(crate) unsafe fn aclrtLaunchKernelV2(
@@ -41,10 +32,7 @@ pub(crate) unsafe fn aclrtLaunchKernelV2(
     kernel.launch(
         &stream,
         blocks,
-        Arguments::Device {
-            address: arguments as u64,
-            bytes: argument_bytes(bytes)?,
-        },
+        Arguments::Device { address: arguments as u64, bytes: argument_bytes(bytes)? },
     )
 }
 
@@ -65,11 +53,7 @@ pub(crate) unsafe fn aclrtLaunchKernelWithHostArgs(
         (
             prepare(function, config, stream)?,
             host_slice(arguments.cast::<u8>(), argument_bytes(bytes)?, "hostArgs")?,
-            host_slice(
-                placeholders,
-                (placeholder_count as u16).into(),
-                "placeHolderArray",
-            )?,
+            host_slice(placeholders, (placeholder_count as u16).into(), "placeHolderArray")?,
         )
     };
     if placeholders.is_empty() {
@@ -161,10 +145,7 @@ unsafe fn prepare(
         Id::ACL_RT_LAUNCH_KERNEL_ATTR_BLOCK_TASK_PREFETCH,
         Id::ACL_RT_LAUNCH_KERNEL_ATTR_DATA_DUMP,
     ];
-    for attribute in attributes
-        .iter()
-        .filter(|attribute| flags.contains(&attribute.id))
-    {
+    for attribute in attributes.iter().filter(|attribute| flags.contains(&attribute.id)) {
         // SAFETY: each of these attributes is the union's first byte.
         let flag = unsafe { attribute.value.schemMode };
         ensure!(

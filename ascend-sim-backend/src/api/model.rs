@@ -36,12 +36,8 @@ pub(crate) unsafe fn aclmdlLoadFromFile(path: *const c_char, id: *mut u32) -> Re
 pub(crate) unsafe fn aclmdlLoadFromMem(file: *const c_void, bytes: usize, id: *mut u32) -> Result {
     non_null(file, "model")?;
     // SAFETY: the C caller passes `bytes` readable bytes, and null or a writable pointer.
-    let (file, out) = unsafe {
-        (
-            host_slice(file.cast(), bytes, "model")?,
-            Out::acl(id, "modelId")?,
-        )
-    };
+    let (file, out) =
+        unsafe { (host_slice(file.cast(), bytes, "model")?, Out::acl(id, "modelId")?) };
     ensure!(
         bytes >= HEADER_BYTES,
         ACL_ERROR_INVALID_PARAM,
@@ -83,10 +79,7 @@ pub(crate) fn aclmdlGetDatasetBuffer(
 ) -> Result<*mut aclDataBuffer> {
     let buffer = dataset(handle)?.lock().buffers.get(index).copied();
     Ok(buffer.ok_or_else(|| {
-        Error::new(
-            ACL_ERROR_INVALID_PARAM,
-            format!("the dataset has no buffer {index}"),
-        )
+        Error::new(ACL_ERROR_INVALID_PARAM, format!("the dataset has no buffer {index}"))
     })? as _)
 }
 
@@ -99,11 +92,7 @@ pub(crate) fn aclmdlSetDynamicBatchSize(
 ) -> Result {
     ensure!(batch_size > 0, ACL_ERROR_INVALID_PARAM, "batchSize is 0");
     let buffer = contents(aclmdlGetDatasetBuffer(handle, index)?)?;
-    ensure!(
-        buffer.address != 0,
-        ACL_ERROR_INVALID_PARAM,
-        "buffer {index} is null"
-    );
+    ensure!(buffer.address != 0, ACL_ERROR_INVALID_PARAM, "buffer {index} is null");
     ensure!(
         buffer.bytes >= 4,
         ACL_ERROR_GE_DYNAMIC_INPUT_LENGTH_INVALID,
@@ -127,11 +116,7 @@ pub(crate) fn aclmdlExecuteAsync(
     let [inputs, outputs] =
         [dataset(inputs)?, dataset(outputs)?].map(|dataset| dataset.lock().clone());
     let buffers = |dataset: &Dataset| {
-        dataset
-            .buffers
-            .iter()
-            .map(|&buffer| contents(buffer as _))
-            .collect::<Result<_>>()
+        dataset.buffers.iter().map(|&buffer| contents(buffer as _)).collect::<Result<_>>()
     };
     LoadedModel::get(id)?.execute(
         &Stream::for_submit(stream)?,
@@ -148,12 +133,7 @@ pub(crate) fn aclmdlExecute(
 ) -> Result {
     non_null(inputs, "input")?;
     let output_buffers = dataset(outputs)?.lock().buffers.clone();
-    for (tensor, buffer) in LoadedModel::get(id)?
-        .description
-        .outputs
-        .iter()
-        .zip(output_buffers)
-    {
+    for (tensor, buffer) in LoadedModel::get(id)?.description.outputs.iter().zip(output_buffers) {
         if contents(buffer as _)?.address == 0 && tensor.bytes > 0 {
             let mut address = std::ptr::null_mut();
             // SAFETY: the pointer is to a local.

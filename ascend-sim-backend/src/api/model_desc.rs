@@ -40,10 +40,8 @@ macro_rules! questions {
             dims: *mut aclmdlIODims,
         ) -> Result {
             // SAFETY: the C caller passes null or a writable pointer.
-            unsafe { Out::acl(dims, "dims") }?.set(io_dims(
-                tensor(&model(desc)?.description.$side, index)?,
-                None,
-            ));
+            unsafe { Out::acl(dims, "dims") }?
+                .set(io_dims(tensor(&model(desc)?.description.$side, index)?, None));
             Ok(())
         }
 
@@ -101,10 +99,8 @@ pub(crate) unsafe fn aclmdlGetCurOutputDims(
 ) -> Result {
     let model = model(desc)?;
     // SAFETY: the C caller passes null or a writable pointer.
-    unsafe { Out::acl(dims, "dims") }?.set(io_dims(
-        tensor(&model.description.outputs, index)?,
-        *model.current_branch.lock(),
-    ));
+    unsafe { Out::acl(dims, "dims") }?
+        .set(io_dims(tensor(&model.description.outputs, index)?, *model.current_branch.lock()));
     Ok(())
 }
 
@@ -114,10 +110,8 @@ pub(crate) unsafe fn aclmdlGetDynamicBatch(
 ) -> Result {
     let sizes = &model(desc)?.description.batch_sizes;
     // SAFETY: the C caller passes null or a writable pointer.
-    unsafe { Out::acl(batch, "batch") }?.set(aclmdlBatch {
-        batchCount: sizes.len(),
-        batch: padded(sizes.iter().copied()),
-    });
+    unsafe { Out::acl(batch, "batch") }?
+        .set(aclmdlBatch { batchCount: sizes.len(), batch: padded(sizes.iter().copied()) });
     Ok(())
 }
 
@@ -125,10 +119,7 @@ fn model(desc: *const aclmdlDesc) -> Result<Arc<LoadedModel>> {
     non_null(desc, "modelDesc")?;
     let model = DESCRIPTIONS.get(desc as _)?.lock().clone();
     model.ok_or_else(|| {
-        Error::new(
-            ACL_ERROR_INVALID_PARAM,
-            "the description is empty: call aclmdlGetDesc first",
-        )
+        Error::new(ACL_ERROR_INVALID_PARAM, "the description is empty: call aclmdlGetDesc first")
     })
 }
 
@@ -145,17 +136,8 @@ fn tensor(tensors: &[TensorInfo], index: usize) -> Result<&TensorInfo> {
 fn io_dims(tensor: &TensorInfo, branch: Option<usize>) -> aclmdlIODims {
     let dims = tensor.dims_at(branch);
     // A long name is cut, and leaves room for its NUL.
-    let name = tensor
-        .name
-        .as_bytes()
-        .iter()
-        .take(127)
-        .map(|&byte| byte as c_char);
-    aclmdlIODims {
-        name: padded(name),
-        dimCount: dims.len(),
-        dims: padded(dims.iter().copied()),
-    }
+    let name = tensor.name.as_bytes().iter().take(127).map(|&byte| byte as c_char);
+    aclmdlIODims { name: padded(name), dimCount: dims.len(), dims: padded(dims.iter().copied()) }
 }
 
 fn padded<T: Default, const N: usize>(mut values: impl Iterator<Item = T>) -> [T; N] {

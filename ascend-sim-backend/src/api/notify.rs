@@ -43,10 +43,7 @@ pub(crate) unsafe fn aclrtCreateNotify(handle: *mut aclrtNotify, flags: u64) -> 
         "there is no notify flag {flags}"
     );
     let device = Context::current()?.device.clone();
-    let (slot, limit) = (
-        device.extension::<Slots>(),
-        if chip().is_310p() { 1024 } else { 8192 },
-    );
+    let (slot, limit) = (device.extension::<Slots>(), if chip().is_310p() { 1024 } else { 8192 });
     // The device holds one more.
     ensure!(
         Arc::strong_count(&slot) <= limit + 1,
@@ -86,9 +83,7 @@ pub(crate) fn aclrtWaitAndResetNotify(
         "{stream} cannot wait for a notify of device {}",
         notify.device.ordinal
     );
-    let limit = (1..u32::MAX)
-        .contains(&seconds)
-        .then(|| Duration::from_secs(seconds.into()));
+    let limit = (1..u32::MAX).contains(&seconds).then(|| Duration::from_secs(seconds.into()));
     let latch = notify.latch.clone();
     stream.now_or_at_replay(move |stream| stream.take_latch(&latch, limit))
 }
@@ -103,11 +98,7 @@ fn word(address: *mut c_void) -> Result<u64> {
         chip().name
     );
     let on_device = matches!(memory::locate(address as u64), Location::Device(_));
-    ensure!(
-        on_device,
-        ACL_ERROR_RT_PARAM_INVALID,
-        "{address:p} is not in device memory"
-    );
+    ensure!(on_device, ACL_ERROR_RT_PARAM_INVALID, "{address:p} is not in device memory");
     Ok(address as u64)
 }
 
@@ -121,17 +112,11 @@ pub(crate) fn aclrtValueWrite(
     ensure!(flags == 0, ACL_ERROR_RT_PARAM_INVALID, "flag must be 0");
     let task = Task::new("aclrtValueWrite", Unit::Control, move |run: &Run| {
         // SAFETY: the task holds the region.
-        unsafe {
-            run.write(address, WORD)?
-                .cast::<u64>()
-                .write_unaligned(value)
-        };
+        unsafe { run.write(address, WORD)?.cast::<u64>().write_unaligned(value) };
         run.world().wake();
         Ok(())
     });
-    Stream::for_submit(stream)?
-        .submit(task.writes(address, WORD).eager())
-        .map(drop)
+    Stream::for_submit(stream)?.submit(task.writes(address, WORD).eager()).map(drop)
 }
 
 pub(crate) fn aclrtValueWait(
@@ -146,19 +131,12 @@ pub(crate) fn aclrtValueWait(
         ACL_STREAM_WAIT_VALUE_EQ => |word, value| word == value,
         ACL_STREAM_WAIT_VALUE_AND => |word, value| word & value != 0,
         ACL_STREAM_WAIT_VALUE_NOR => |word, value| !(word | value) != 0,
-        _ => bail!(
-            ACL_ERROR_RT_PARAM_INVALID,
-            "there is no comparison {comparison}"
-        ),
+        _ => bail!(ACL_ERROR_RT_PARAM_INVALID, "there is no comparison {comparison}"),
     };
     let task = Task::new("aclrtValueWait", Unit::Control, move |run: &Run| {
         run.extent(address)?;
-        let is_over = |state: &State| {
-            state
-                .ledger
-                .peek(address)
-                .is_some_and(|word| holds(word, value))
-        };
+        let is_over =
+            |state: &State| state.ledger.peek(address).is_some_and(|word| holds(word, value));
         match run.wait_for_anyone(is_over) {
             Err(Stalled::Deadlock) => {
                 let message = format!(
@@ -174,7 +152,5 @@ pub(crate) fn aclrtValueWait(
             Ok(()) | Err(Stalled::Discarded) => Ok(()),
         }
     });
-    Stream::for_submit(stream)?
-        .submit(task.mentions(address).may_block())
-        .map(drop)
+    Stream::for_submit(stream)?.submit(task.mentions(address).may_block()).map(drop)
 }

@@ -10,10 +10,7 @@ const SAME_PACKAGE: i64 = 5;
 const HCCS_SWITCH: i64 = 6;
 
 fn pair(device: u32, peer: u32) -> Result<(DeviceId, DeviceId)> {
-    Ok((
-        DeviceId::user(device)?.plausible()?,
-        DeviceId::physical(peer).plausible()?,
-    ))
+    Ok((DeviceId::user(device)?.plausible()?, DeviceId::physical(peer).plausible()?))
 }
 
 fn set_access(device: u32, peer: u32, enabled: bool) -> Result {
@@ -56,11 +53,8 @@ pub(crate) unsafe fn rtGetP2PStatus(device: u32, peer: u32, status: *mut u32) ->
 
 /// How such chips are usually wired in a server.
 fn topology(device: u32, other: u32) -> Result<i64> {
-    let [a, b] = [
-        Device::by_ordinal(device as i32)?,
-        Device::by_ordinal(other as i32)?,
-    ]
-    .map(|d| d.physical_id);
+    let [a, b] = [Device::by_ordinal(device as i32)?, Device::by_ordinal(other as i32)?]
+        .map(|d| d.physical_id);
     Ok(match chip().family {
         _ if a == b => HCCS,
         Family::Ascend310P => SAME_HOST_BRIDGE,
@@ -96,19 +90,12 @@ pub(crate) unsafe fn aclrtGetDevicesTopo(device: u32, other: u32, value: *mut u6
 
 /// Turns two user ids into what the `rt*` calls take.
 fn distinct(device: i32, peer: i32) -> Result<(u32, u32)> {
-    ensure!(
-        device != peer,
-        ACL_ERROR_INVALID_PARAM,
-        "device {device} is not its own peer"
-    );
+    ensure!(device != peer, ACL_ERROR_INVALID_PARAM, "device {device} is not its own peer");
     Ok((device as u32, Device::by_ordinal(peer)?.physical_id))
 }
 
 fn current_device() -> Result<i32> {
-    Ok(Context::current()
-        .map_err(Error::unrecorded)?
-        .device
-        .ordinal)
+    Ok(Context::current().map_err(Error::unrecorded)?.device.ordinal)
 }
 
 pub(crate) unsafe fn aclrtDeviceCanAccessPeer(

@@ -27,19 +27,14 @@ struct Session {
 fn initialize(directory: &[u8]) -> Result {
     let mut session = SESSION.lock();
     ensure!(
-        session
-            .as_ref()
-            .is_none_or(|session| session.watching.is_none()),
+        session.as_ref().is_none_or(|session| session.watching.is_none()),
         ACL_ERROR_PROF_ALREADY_RUN,
         "the profiler is running"
     );
     let directory = Path::new(OsStr::from_bytes(directory));
     let absolute = fs::create_dir_all(directory).and_then(|()| directory.canonicalize());
     let absolute = absolute.map_err(|error| {
-        Error::new(
-            ACL_ERROR_INVALID_FILE,
-            format!("cannot create {directory:?}: {error}"),
-        )
+        Error::new(ACL_ERROR_INVALID_FILE, format!("cannot create {directory:?}: {error}"))
     })?;
     *session = Some(Session {
         file: absolute.join("markers.csv"),
@@ -59,19 +54,11 @@ fn start(devices: Vec<i32>) -> Result {
 }
 
 fn stop() -> Result {
-    if let Some(Session {
-        file,
-        watching,
-        table,
-        ..
-    }) = &mut *SESSION.lock()
+    if let Some(Session { file, watching, table, .. }) = &mut *SESSION.lock()
         && watching.take().is_some()
     {
         fs::write(&file, table).map_err(|error| {
-            Error::new(
-                ACL_ERROR_PROFILING_FAILURE,
-                format!("cannot write {file:?}: {error}"),
-            )
+            Error::new(ACL_ERROR_PROFILING_FAILURE, format!("cannot write {file:?}: {error}"))
         })?;
     }
     Ok(())
@@ -81,19 +68,10 @@ fn submit_marker(id: u64, stream: aclrtStream) -> Result {
     let marker = Task::new("marker", Unit::Control, move |run: &Run| {
         run.mark(&format!("marker {id}"));
         let (device, stream) = (run.stream().device().ordinal, run.stream().id);
-        if let Some(Session {
-            began,
-            watching: Some(devices),
-            table,
-            ..
-        }) = &mut *SESSION.lock()
+        if let Some(Session { began, watching: Some(devices), table, .. }) = &mut *SESSION.lock()
             && (devices.is_empty() || devices.contains(&device))
         {
-            let _ = writeln!(
-                table,
-                "{},{device},{stream},{id}",
-                began.elapsed().as_micros()
-            );
+            let _ = writeln!(table, "{},{device},{stream},{id}", began.elapsed().as_micros());
         }
         Ok(())
     });
@@ -114,10 +92,7 @@ pub(crate) unsafe fn aclrtProfTrace(data: *mut c_void, length: i32, stream: aclr
     );
     let mut id = [0; 8];
     // SAFETY: the C caller passes `length` bytes, and no more than `id` holds are copied.
-    unsafe {
-        data.cast::<u8>()
-            .copy_to(id.as_mut_ptr(), id.len().min(length as usize))
-    };
+    unsafe { data.cast::<u8>().copy_to(id.as_mut_ptr(), id.len().min(length as usize)) };
     submit_marker(u64::from_ne_bytes(id), stream)
 }
 
@@ -156,11 +131,7 @@ pub(crate) unsafe fn aclprofCreateConfig(
         ACL_ERROR_INVALID_PARAM,
         "deviceNums {count} is not in 1..={MAX_DEVICES}"
     );
-    ensure!(
-        events.is_null(),
-        ACL_ERROR_INVALID_PARAM,
-        "aicoreEvents is reserved and must be null"
-    );
+    ensure!(events.is_null(), ACL_ERROR_INVALID_PARAM, "aicoreEvents is reserved and must be null");
     let mut ordinals = Vec::new();
     // SAFETY: the C caller passes `count` ids.
     for &id in unsafe { slice::from_raw_parts(devices, count as usize) } {

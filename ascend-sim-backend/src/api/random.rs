@@ -29,14 +29,10 @@ impl Parameter {
             (0, given) if (1..=size).contains(&given) => {
                 Ok(Self::Value(bits & u64::MAX >> (64 - 8 * given)))
             }
-            (1, 1..=8) => Ok(Self::At {
-                address: bits,
-                size,
-            }),
-            (is_address, given) => bail!(
-                ACL_ERROR_RT_PARAM_INVALID,
-                "{name} has isAddr {is_address} and size {given}"
-            ),
+            (1, 1..=8) => Ok(Self::At { address: bits, size }),
+            (is_address, given) => {
+                bail!(ACL_ERROR_RT_PARAM_INVALID, "{name} has isAddr {is_address} and size {given}")
+            }
         }
     }
 
@@ -83,9 +79,9 @@ impl Distribution {
     fn draw(self, random: &mut Rng) -> u64 {
         let (first, second) = (self.widen(self.first), self.widen(self.second));
         match (self.shape, self.data_type) {
-            (Shape::ACL_RT_RANDOM_NUM_FUNC_TYPE_DROPOUT_BITMASK, _) => (0..8)
-                .map(|bit| u64::from(random.f64() >= first) << bit)
-                .sum(),
+            (Shape::ACL_RT_RANDOM_NUM_FUNC_TYPE_DROPOUT_BITMASK, _) => {
+                (0..8).map(|bit| u64::from(random.f64() >= first) << bit).sum()
+            }
             (_, Type::ACL_INT32 | Type::ACL_UINT32) => {
                 let span = (self.second as u32).wrapping_sub(self.first as u32);
                 self.first + u64::from(random.u32(..span.max(1)))
@@ -97,11 +93,7 @@ impl Distribution {
             (Shape::ACL_RT_RANDOM_NUM_FUNC_TYPE_UNIFORM_DIS, _) => {
                 let bits = self.narrow(first + (second - first) * random.f64());
                 // Rounding can reach the greatest value, which is left out.
-                if bits == self.second {
-                    self.first
-                } else {
-                    bits
-                }
+                if bits == self.second { self.first } else { bits }
             }
             (shape, _) => loop {
                 let radius = (-2.0 * (1.0 - random.f64()).ln()).sqrt();
@@ -125,10 +117,7 @@ pub(crate) unsafe fn aclrtRandomNumAsync(
     // SAFETY: the C caller passes a task description.
     let info = unsafe { &*info };
     let (shape, data_type) = (info.randomNumFuncParaInfo.funcType, info.dataType);
-    let is_float = matches!(
-        data_type,
-        Type::ACL_FLOAT | Type::ACL_FLOAT16 | Type::ACL_BF16
-    );
+    let is_float = matches!(data_type, Type::ACL_FLOAT | Type::ACL_FLOAT16 | Type::ACL_BF16);
     let is_integer = matches!(
         data_type,
         Type::ACL_INT32 | Type::ACL_UINT32 | Type::ACL_INT64 | Type::ACL_UINT64
@@ -145,11 +134,7 @@ pub(crate) unsafe fn aclrtRandomNumAsync(
         "the {} has no random number engine",
         chip().name
     );
-    ensure!(
-        reserved.is_null(),
-        ACL_ERROR_RT_PARAM_INVALID,
-        "reserve must be null"
-    );
+    ensure!(reserved.is_null(), ACL_ERROR_RT_PARAM_INVALID, "reserve must be null");
     let stream = Stream::for_submit(stream)?;
     non_null_rt(info.randomCounterAddr, "randomCounterAddr")?;
     non_null_rt(info.randomResultAddr, "randomResultAddr")?;
@@ -169,10 +154,7 @@ pub(crate) unsafe fn aclrtRandomNumAsync(
             | Shape::ACL_RT_RANDOM_NUM_FUNC_TYPE_TRUNCATED_NORMAL_DIS
                 if is_float =>
             {
-                (
-                    parameters.normalDisInfo.mean,
-                    parameters.normalDisInfo.stddev,
-                )
+                (parameters.normalDisInfo.mean, parameters.normalDisInfo.stddev)
             }
             _ => bail!(
                 ACL_ERROR_RT_PARAM_INVALID,
@@ -190,12 +172,8 @@ pub(crate) unsafe fn aclrtRandomNumAsync(
     let (counter, result) = (info.randomCounterAddr as u64, info.randomResultAddr as u64);
 
     let task = Task::new("aclrtRandomNumAsync", Unit::Copy, move |run: &Run| {
-        let distribution = Distribution {
-            shape,
-            data_type,
-            first: first.bits(run)?,
-            second: second.bits(run)?,
-        };
+        let distribution =
+            Distribution { shape, data_type, first: first.bits(run)?, second: second.bits(run)? };
         // SAFETY: the task holds the region.
         let position = unsafe { run.read(counter, COUNTER_BYTES)?.as_ref() };
         let mut random = Rng::with_seed(FxBuildHasher.hash_one((seed.bits(run)?, position)));
@@ -211,7 +189,5 @@ pub(crate) unsafe fn aclrtRandomNumAsync(
         }
         Ok(())
     });
-    stream
-        .submit(task.reads(counter, COUNTER_BYTES).mentions(result))
-        .map(drop)
+    stream.submit(task.reads(counter, COUNTER_BYTES).mentions(result)).map(drop)
 }

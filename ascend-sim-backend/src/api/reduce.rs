@@ -18,11 +18,7 @@ pub(crate) fn aclrtReduceAsync(
 ) -> Result {
     non_null(target, "dst")?;
     non_null(source, "src")?;
-    ensure!(
-        reserved.is_null(),
-        ACL_ERROR_INVALID_PARAM,
-        "reserve must be null"
-    );
+    ensure!(reserved.is_null(), ACL_ERROR_INVALID_PARAM, "reserve must be null");
     ensure!(bytes > 0, ACL_ERROR_RT_PARAM_INVALID, "count is 0");
     let full = !chip().is_310p();
     let reduction = match kind {
@@ -35,11 +31,7 @@ pub(crate) fn aclrtReduceAsync(
             kind.0,
             chip().name
         ),
-        _ => bail!(
-            ACL_ERROR_RT_PARAM_INVALID,
-            "there is no reduction {}",
-            kind.0
-        ),
+        _ => bail!(ACL_ERROR_RT_PARAM_INVALID, "there is no reduction {}", kind.0),
     };
     let number = match data_type {
         aclDataType::ACL_FLOAT => Number::F32,
@@ -55,11 +47,8 @@ pub(crate) fn aclrtReduceAsync(
             data_type.0
         ),
     };
-    let (target, source, size) = (
-        target as u64,
-        source as u64,
-        super::aclDataTypeSize(data_type) as u64,
-    );
+    let (target, source, size) =
+        (target as u64, source as u64, super::aclDataTypeSize(data_type) as u64);
     ensure!(
         (target | source | bytes).is_multiple_of(size),
         ACL_ERROR_RT_ADDR_UNALIGNED,
@@ -78,7 +67,5 @@ pub(crate) fn aclrtReduceAsync(
         }
         Ok(())
     });
-    Stream::for_submit(stream)?
-        .submit(task.reads(source, bytes).writes(target, bytes))
-        .map(drop)
+    Stream::for_submit(stream)?.submit(task.reads(source, bytes).writes(target, bytes)).map(drop)
 }

@@ -29,10 +29,7 @@ fn is_known(name: &str) -> bool {
 }
 
 fn name() -> CString {
-    CHOSEN
-        .lock()
-        .clone()
-        .unwrap_or_else(|| CString::new(chip().name).unwrap_or_default())
+    CHOSEN.lock().clone().unwrap_or_else(|| CString::new(chip().name).unwrap_or_default())
 }
 
 /// Refuses to open a device once another chip's name has been set.
@@ -51,11 +48,7 @@ pub(crate) unsafe fn rtSetSocVersion(version: *const c_char) -> Result {
     // SAFETY: the C caller passes a string.
     let version = unsafe { CStr::from_ptr(version) };
     let (text, real) = (version.to_string_lossy(), chip().name);
-    ensure!(
-        is_known(&text),
-        ACL_ERROR_RT_PARAM_INVALID,
-        "{text:?} is not the name of a chip"
-    );
+    ensure!(is_known(&text), ACL_ERROR_RT_PARAM_INVALID, "{text:?} is not the name of a chip");
     ensure!(
         text == real || !Device::any_was_opened(),
         ACL_ERROR_RT_PARAM_INVALID,
@@ -73,10 +66,7 @@ pub(crate) unsafe fn rtGetSocVersion(version: *mut c_char, room: u32) -> Result 
     if size > room as usize {
         // SAFETY: the C caller passes `room` writable bytes. CANN's checked copy clears them too.
         unsafe { version.write_bytes(0, room as usize) };
-        bail!(
-            ACL_ERROR_RT_INTERNAL_ERROR,
-            "the name takes {size} bytes, but maxLen is {room}"
-        );
+        bail!(ACL_ERROR_RT_INTERNAL_ERROR, "the name takes {size} bytes, but maxLen is {room}");
     }
     // SAFETY: as above, and `size` of them are written.
     unsafe { version.copy_from_nonoverlapping(name.as_ptr(), size) };

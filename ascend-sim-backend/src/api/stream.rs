@@ -19,9 +19,7 @@ pub(crate) unsafe fn aclrtCreateStreamWithConfig(
     // SAFETY: the pointer is null or writable.
     let output = unsafe { Out::acl(stream, "stream") }?;
     let stream = Context::current()?.create_stream(flags)?;
-    stream
-        .priority
-        .store(priority.cast_signed().clamp(0, 7).cast_unsigned(), Relaxed);
+    stream.priority.store(priority.cast_signed().clamp(0, 7).cast_unsigned(), Relaxed);
     output.set(stream.handle());
     Ok(())
 }
@@ -29,9 +27,7 @@ pub(crate) unsafe fn aclrtCreateStreamWithConfig(
 fn destroy_stream(handle: aclrtStream, forced: bool) -> Result {
     non_null(handle, "stream")?;
     let stream = Stream::named(handle)?;
-    stream
-        .iter()
-        .try_for_each(|stream| stream.refuse_capturing())?;
+    stream.iter().try_for_each(|stream| stream.refuse_capturing())?;
     Context::for_work()?.own(stream)?.destroy(forced)
 }
 
@@ -65,13 +61,8 @@ pub(crate) fn aclrtSynchronizeStreamWithTimeout(stream: aclrtStream, millisecond
     if milliseconds == 0 {
         Stream::named(stream)?;
     }
-    let limit = timeout(milliseconds).map_err(|error| {
-        if milliseconds == 0 {
-            error
-        } else {
-            error.unrecorded()
-        }
-    })?;
+    let limit = timeout(milliseconds)
+        .map_err(|error| if milliseconds == 0 { error } else { error.unrecorded() })?;
     awaitable(stream)?.map_or(Ok(()), |stream| stream.synchronize(limit))
 }
 
@@ -92,22 +83,14 @@ pub(crate) unsafe fn aclrtStreamQuery(
 pub(crate) unsafe fn aclrtStreamGetId(stream: aclrtStream, id: *mut i32) -> Result {
     // SAFETY: the pointer is null or writable.
     let id = unsafe { Out::acl(id, "streamId") }?;
-    id.set(
-        Stream::named(stream)?
-            .map_or_else(|| Stream::lookup(stream), Ok)?
-            .id as i32,
-    );
+    id.set(Stream::named(stream)?.map_or_else(|| Stream::lookup(stream), Ok)?.id as i32);
     Ok(())
 }
 
 /// The mode is that of the stream's whole context.
 pub(crate) fn aclrtSetStreamFailureMode(stream: aclrtStream, mode: u64) -> Result {
     let stream = Stream::for_submit(stream)?;
-    ensure!(
-        mode <= 1,
-        ACL_ERROR_RT_PARAM_INVALID,
-        "there is no failure mode {mode}"
-    );
+    ensure!(mode <= 1, ACL_ERROR_RT_PARAM_INVALID, "there is no failure mode {mode}");
     stream.context.set_stop_on_failure(mode == 1)
 }
 
@@ -162,10 +145,9 @@ pub(crate) unsafe fn aclrtRegStreamStateCallback(
     let mut callbacks = STREAM_STATE_CALLBACKS.lock();
     match callback {
         None => drop(callbacks.remove(&name)),
-        Some(_) if callbacks.contains_key(&name) => bail!(
-            ACL_ERROR_RT_PARAM_INVALID,
-            "a callback is registered as {name:?} already"
-        ),
+        Some(_) if callbacks.contains_key(&name) => {
+            bail!(ACL_ERROR_RT_PARAM_INVALID, "a callback is registered as {name:?} already")
+        }
         Some(callback) => drop(callbacks.insert(name, (callback, data as usize))),
     }
     Ok(())

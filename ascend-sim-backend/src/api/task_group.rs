@@ -55,12 +55,7 @@ fn open(stream: &Stream, what: Open) -> Result {
 }
 
 fn close(stream: &Stream) -> Option<Open> {
-    stream
-        .context
-        .extension::<OpenByStream>()
-        .0
-        .lock()
-        .remove(&(stream.handle() as usize))
+    stream.context.extension::<OpenByStream>().0.lock().remove(&(stream.handle() as usize))
 }
 
 fn own_stream(handle: aclrtStream) -> Result<Arc<Stream>> {
@@ -71,13 +66,7 @@ fn own_stream(handle: aclrtStream) -> Result<Arc<Stream>> {
 pub(crate) fn aclmdlRICaptureTaskGrpBegin(stream: aclrtStream) -> Result {
     let stream = own_stream(stream)?;
     let capture = stream.require_capture()?;
-    open(
-        &stream,
-        Open::Group {
-            graph: capture.model() as usize,
-            start: capture.len(),
-        },
-    )
+    open(&stream, Open::Group { graph: capture.model() as usize, start: capture.len() })
 }
 
 pub(crate) unsafe fn aclmdlRICaptureTaskGrpEnd(
@@ -89,10 +78,7 @@ pub(crate) unsafe fn aclmdlRICaptureTaskGrpEnd(
     let capture = stream.require_capture()?;
     let start = match close(&stream) {
         Some(Open::Group { graph, start }) if graph == capture.model() as usize => start,
-        _ => bail!(
-            ACL_ERROR_STREAM_TASK_GROUP_STATUS,
-            "{stream} has begun no task group"
-        ),
+        _ => bail!(ACL_ERROR_STREAM_TASK_GROUP_STATUS, "{stream} has begun no task group"),
     };
     let mut slots = Vec::new();
     capture.edit_tasks(&stream, start, |task| {
@@ -134,10 +120,7 @@ pub(crate) fn aclmdlRICaptureTaskUpdateEnd(stream: aclrtStream) -> Result {
     let stream = own_stream(stream)?;
     stream.refuse_capturing()?;
     let Some(Open::Update(group, replacements)) = close(&stream) else {
-        bail!(
-            ACL_ERROR_STREAM_TASK_GROUP_STATUS,
-            "{stream} has begun no update"
-        );
+        bail!(ACL_ERROR_STREAM_TASK_GROUP_STATUS, "{stream} has begun no update");
     };
     stream.set_recorder(None);
     let tasks = std::mem::take(&mut *replacements.0.lock());
@@ -148,15 +131,11 @@ pub(crate) fn aclmdlRICaptureTaskUpdateEnd(stream: aclrtStream) -> Result {
         group.0.len(),
         tasks.len()
     );
-    let update = Task::new(
-        "aclmdlRICaptureTaskUpdateEnd",
-        Unit::Control,
-        move |_: &Run| {
-            for (slot, task) in group.0.iter().zip(&tasks) {
-                slot.upgrade().inspect(|slot| *slot.lock() = task.clone());
-            }
-            Ok(())
-        },
-    );
+    let update = Task::new("aclmdlRICaptureTaskUpdateEnd", Unit::Control, move |_: &Run| {
+        for (slot, task) in group.0.iter().zip(&tasks) {
+            slot.upgrade().inspect(|slot| *slot.lock() = task.clone());
+        }
+        Ok(())
+    });
     stream.submit(update).map(drop)
 }

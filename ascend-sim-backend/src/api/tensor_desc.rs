@@ -71,16 +71,12 @@ pub(crate) fn aclGetTensorDescFormat(desc: *const aclTensorDesc) -> aclFormat {
 
 pub(crate) fn aclGetTensorDescElementCount(desc: *const aclTensorDesc) -> Result<usize> {
     let multiply = |count: usize, &size: &i64| count.checked_mul(size.try_into().ok()?);
-    with(desc, |desc| {
-        desc.shape.iter().try_fold(1, multiply).unwrap_or(0)
-    })
+    with(desc, |desc| desc.shape.iter().try_fold(1, multiply).unwrap_or(0))
 }
 
 pub(crate) fn aclGetTensorDescSize(desc: *const aclTensorDesc) -> Result<usize> {
     let count = aclGetTensorDescElementCount(desc)?;
-    Ok(count
-        .checked_mul(aclDataTypeSize(aclGetTensorDescType(desc)))
-        .unwrap_or(0))
+    Ok(count.checked_mul(aclDataTypeSize(aclGetTensorDescType(desc))).unwrap_or(0))
 }
 
 pub(crate) fn aclGetTensorDescNumDims(desc: *const aclTensorDesc) -> Result<usize> {
@@ -92,10 +88,7 @@ pub(crate) fn aclGetTensorDescNumDims(desc: *const aclTensorDesc) -> Result<usiz
 
 fn dim(desc: *const aclTensorDesc, index: usize) -> Result<i64> {
     with(desc, |desc| desc.shape.get(index).copied())?.ok_or_else(|| {
-        Error::new(
-            ACL_ERROR_INVALID_PARAM,
-            format!("the tensor has no axis {index}"),
-        )
+        Error::new(ACL_ERROR_INVALID_PARAM, format!("the tensor has no axis {index}"))
     })
 }
 
@@ -124,11 +117,7 @@ pub(crate) unsafe fn aclGetTensorDescDimRange(
     let Some(range) = with(desc, |desc| desc.shape_ranges.get(index).copied())? else {
         bail!(ACL_ERROR_INVALID_PARAM, "no range was set for axis {index}");
     };
-    ensure!(
-        room >= 2,
-        ACL_ERROR_INVALID_PARAM,
-        "dimRangeNum is {room}, but a range has 2 values"
-    );
+    ensure!(room >= 2, ACL_ERROR_INVALID_PARAM, "dimRangeNum is {room}, but a range has 2 values");
     out.set(range);
     Ok(())
 }
@@ -173,11 +162,7 @@ pub(crate) unsafe fn aclTransTensorDescFormat(
     let out = unsafe { Out::acl(converted, "dstDesc") }?;
     let source = with(source, |source| source.clone())?;
     let shape = layout::convert(source.data_type, &source.shape, source.format, format)?;
-    out.set(TensorDescription::create(
-        source.data_type,
-        shape,
-        source.format,
-    ));
+    out.set(TensorDescription::create(source.data_type, shape, source.format));
     Ok(())
 }
 

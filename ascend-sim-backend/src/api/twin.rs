@@ -33,20 +33,14 @@ impl CTwin {
     pub unsafe fn new(function: ascendSimTwin, user_data: *mut c_void) -> Result<Self> {
         let function =
             function.ok_or_else(|| Error::new(ACL_ERROR_INVALID_PARAM, "twin is null"))?;
-        Ok(Self {
-            function,
-            user_data: user_data as usize,
-        })
+        Ok(Self { function, user_data: user_data as usize })
     }
 
     pub fn call(self, launch: &Launch<'_>, arguments: &[u8], count: u32) -> Result<(), Fault> {
         // A copy, so that the twin can cast it to a struct of any alignment.
         let mut aligned = vec![0u128; arguments.len().div_ceil(size_of::<u128>())];
         bytemuck::cast_slice_mut(&mut aligned)[..arguments.len()].copy_from_slice(arguments);
-        let state = CLaunch {
-            run: launch.run,
-            fault: RefCell::default(),
-        };
+        let state = CLaunch { run: launch.run, fault: RefCell::default() };
         let handle = std::ptr::from_ref(&state).cast_mut().cast();
         // SAFETY: promised when it was registered; both pointers outlive the call.
         let status = unsafe {
@@ -88,12 +82,8 @@ pub(crate) unsafe fn ascendSimLaunchTwin(
     bytes: usize,
 ) -> Result {
     // SAFETY: the C caller passes a string, and `bytes` readable bytes.
-    let (name, block) = unsafe {
-        (
-            c_text(name, "name")?,
-            host_slice(arguments.cast(), bytes, "args")?,
-        )
-    };
+    let (name, block) =
+        unsafe { (c_text(name, "name")?, host_slice(arguments.cast(), bytes, "args")?) };
     launch_by_name(&name, &Stream::for_submit(stream)?, blocks, block)
 }
 
@@ -137,10 +127,7 @@ unsafe fn access(
     let launch = unsafe { &*launch.cast::<CLaunch<'_>>() };
     let data = launch.run.access(access, address as u64, bytes);
     let data = data.inspect_err(|error| {
-        _ = launch
-            .fault
-            .borrow_mut()
-            .get_or_insert_with(|| Fault::new(error.message.clone()))
+        _ = launch.fault.borrow_mut().get_or_insert_with(|| Fault::new(error.message.clone()))
     })?;
     Ok(data.as_ptr().cast())
 }

@@ -112,9 +112,7 @@ unsafe fn spread(piece: &[u8], ranks: &[Buffers], offset: usize) {
         // SAFETY: the caller's duty, and `piece` is not device memory.
         unsafe {
             let target = rank.target.cast::<u8>().add(offset);
-            target
-                .as_ptr()
-                .copy_from_nonoverlapping(piece.as_ptr(), piece.len());
+            target.as_ptr().copy_from_nonoverlapping(piece.as_ptr(), piece.len());
         }
     }
 }

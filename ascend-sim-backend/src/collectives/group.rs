@@ -28,14 +28,7 @@ struct State {
 impl Group {
     pub(super) fn new(size: usize, world: Arc<World>) -> Self {
         let seats = Seats(std::iter::repeat_with(Seat::default).take(size).collect());
-        Self {
-            size,
-            world,
-            state: Mutex::new(State {
-                seats,
-                broken: None,
-            }),
-        }
+        Self { size, world, state: Mutex::new(State { seats, broken: None }) }
     }
 
     pub(super) fn is_broken(&self) -> bool {
@@ -48,9 +41,7 @@ impl Group {
         let mut state = self.state.lock();
         let seats = &mut state.seats.0;
         let same_device = |seat: &Seat| {
-            seat.context
-                .as_ref()
-                .is_some_and(|taken| Arc::ptr_eq(&taken.device, device))
+            seat.context.as_ref().is_some_and(|taken| Arc::ptr_eq(&taken.device, device))
         };
         let summary = if size != self.size {
             format!(
@@ -73,9 +64,7 @@ impl Group {
         };
         drop(state);
         let fix = "fix: give every rank the same size, and a number and a device of its own";
-        Err(self
-            .fail(Kind::Misuse, Trouble { summary, fix })
-            .with_code(status::PARA))
+        Err(self.fail(Kind::Misuse, Trouble { summary, fix }).with_code(status::PARA))
     }
 
     pub(super) fn leave(&self, rank: usize) {
@@ -100,12 +89,7 @@ impl Group {
         buffers: Buffers,
     ) -> Result {
         let outcome = Outcome::default();
-        let arrival = Arrival {
-            operation,
-            buffers,
-            order: run.order(),
-            outcome: outcome.clone(),
-        };
+        let arrival = Arrival { operation, buffers, order: run.order(), outcome: outcome.clone() };
         match self.arrive(rank, arrival) {
             // SAFETY: their tasks stay in this function until they have an outcome.
             Ok(Some(everyone)) => unsafe { self.complete(run, operation, everyone) },
@@ -144,11 +128,7 @@ impl Group {
             return seats.diagnose(rank, &missing).map_or(Ok(None), Err);
         }
         let everyone = seats.participants(rank, operation).into_iter();
-        Ok(Some(
-            everyone
-                .filter_map(|rank| seats.0[rank].waiting.take())
-                .collect(),
-        ))
+        Ok(Some(everyone.filter_map(|rank| seats.0[rank].waiting.take()).collect()))
     }
 
     /// # Safety
@@ -173,54 +153,32 @@ impl Group {
             return;
         }
         let call = operation.call(rank);
-        let verb = if missing.len() == 1 {
-            "arrives"
-        } else {
-            "arrive"
-        };
+        let verb = if missing.len() == 1 { "arrives" } else { "arrive" };
         let summary = match stalled {
-            Stalled::Deadlock => format!(
-                "{} never {verb}, and rank {rank} waits in {call}",
-                ranks(missing)
-            ),
+            Stalled::Deadlock => {
+                format!("{} never {verb}, and rank {rank} waits in {call}", ranks(missing))
+            }
             Stalled::Discarded => format!("the stream of rank {rank} was torn down in {call}"),
         };
-        let fix = if operation == Operation::Join {
-            ONE_PROCESS
-        } else {
-            COME_SOONER
-        };
+        let fix = if operation == Operation::Join { ONE_PROCESS } else { COME_SOONER };
         self.fail(Kind::Deadlock, Trouble { summary, fix });
     }
 
     /// A rank of `operation` that `rank` has no link to.
     pub(super) fn unreachable_from(&self, rank: usize, operation: Operation) -> Option<usize> {
         let seats = &self.state.lock().seats;
-        let device = |rank: usize| {
-            seats.0[rank]
-                .context
-                .as_ref()
-                .map(|context| &context.device)
-        };
+        let device = |rank: usize| seats.0[rank].context.as_ref().map(|context| &context.device);
         let own = device(rank)?;
-        let mut others = seats
-            .participants(rank, operation)
-            .into_iter()
-            .filter(|&other| other != rank);
+        let mut others =
+            seats.participants(rank, operation).into_iter().filter(|&other| other != rank);
         others.find(|&other| device(other).is_some_and(|other| !own.is_linked_to(other)))
     }
 
     /// Breaks the group over a mistake of the program, which is reported if it is the first.
     pub(super) fn fail(&self, kind: Kind, Trouble { summary, fix }: Trouble) -> Error {
-        self.stop(
-            Error::new(Unit::Collective.timeout_code(), &summary),
-            |seats| {
-                self.world.report(
-                    kind,
-                    format!("HCCL: {summary}\n{}\n{fix}", seats.describe()),
-                );
-            },
-        )
+        self.stop(Error::new(Unit::Collective.timeout_code(), &summary), |seats| {
+            self.world.report(kind, format!("HCCL: {summary}\n{}\n{fix}", seats.describe()));
+        })
     }
 
     /// Breaks the group because a rank has failed.
@@ -241,12 +199,7 @@ impl Group {
             on_first(&state.seats);
         }
         let error = state.broken.get_or_insert(error).clone();
-        for arrival in state
-            .seats
-            .0
-            .iter_mut()
-            .filter_map(|seat| seat.waiting.take())
-        {
+        for arrival in state.seats.0.iter_mut().filter_map(|seat| seat.waiting.take()) {
             arrival.outcome.get_or_init(|| Err(error.clone()));
         }
         drop(state);

@@ -52,18 +52,10 @@ impl Communicator {
         context: Arc<Context>,
         holds_device: bool,
     ) -> Result<Arc<Self>> {
-        let staging = context
-            .device
-            .allocate_internal(1, "staging memory of an HCCL communicator")?;
+        let staging =
+            context.device.allocate_internal(1, "staging memory of an HCCL communicator")?;
         group.admit(rank, size, &context)?;
-        Ok(Arc::new(Self {
-            rank,
-            context,
-            group,
-            staging,
-            latest: Mutex::default(),
-            holds_device,
-        }))
+        Ok(Arc::new(Self { rank, context, group, staging, latest: Mutex::default(), holds_device }))
     }
 
     /// A whole group at once, in the devices' default contexts.
@@ -72,31 +64,21 @@ impl Communicator {
         let mut ranks: Vec<Arc<Self>> = Vec::new();
         let open = |(rank, device): (usize, &Arc<Device>)| {
             let made = Self::new(group.clone(), rank, devices.len(), device.set()?, true);
-            made.map(|made| ranks.push(made))
-                .inspect_err(|_| drop(device.reset(false)))
+            made.map(|made| ranks.push(made)).inspect_err(|_| drop(device.reset(false)))
         };
         // As in HCCL, another thread sets the devices, so that the caller's context stays current.
         let opened = std::thread::scope(|scope| {
-            scope
-                .spawn(|| devices.iter().enumerate().try_for_each(open))
-                .join()
+            scope.spawn(|| devices.iter().enumerate().try_for_each(open)).join()
         });
         match opened.unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
             Ok(()) => Ok(ranks),
-            Err(error) => ranks
-                .iter()
-                .try_for_each(|rank| rank.destroy())
-                .and(Err(error)),
+            Err(error) => ranks.iter().try_for_each(|rank| rank.destroy()).and(Err(error)),
         }
     }
 
     /// Joins the group of `root` in the current context, and waits for the other ranks.
     pub(crate) fn join(root: Root, rank: usize, size: usize) -> Result<Arc<Self>> {
-        ensure!(
-            rank < size,
-            status::PARA,
-            "there is no rank {rank} in a group of {size}"
-        );
+        ensure!(rank < size, status::PARA, "there is no rank {rank} in a group of {size}");
         ensure!(
             size <= MAX_RANKS,
             status::PARA,
@@ -111,9 +93,8 @@ impl Communicator {
             false,
         )?;
         let joined = context.create_stream(0).and_then(|stream| {
-            let joined = this
-                .submit(Operation::Join, 0, 0, &stream)
-                .and_then(|()| stream.synchronize(None));
+            let joined =
+                this.submit(Operation::Join, 0, 0, &stream).and_then(|()| stream.synchronize(None));
             stream.destroy(true).and(joined)
         });
         root.close();
@@ -152,34 +133,23 @@ impl Communicator {
         );
         operation.check(rank, self.size())?;
         let (read, written) = operation.traffic(rank, self.size());
-        for (address, _) in [(source, read), (target, written)]
-            .into_iter()
-            .filter(|(_, len)| *len > 0)
+        for (address, _) in
+            [(source, read), (target, written)].into_iter().filter(|(_, len)| *len > 0)
         {
-            self.check_buffer(
-                address,
-                operation.elements().map_or(1, |elements| elements.size),
-            )?;
+            self.check_buffer(address, operation.elements().map_or(1, |elements| elements.size))?;
         }
         let this = self.clone();
         let task = Task::new(operation.call(rank), Unit::Collective, move |run: &Run| {
             let buffers = this.prepare(run, operation).and_then(|()| {
-                Ok(Buffers {
-                    source: run.read(source, read)?,
-                    target: run.write(target, written)?,
-                })
+                Ok(Buffers { source: run.read(source, read)?, target: run.write(target, written)? })
             });
             let buffers = buffers.inspect_err(|error| drop(this.group.abort(error)))?;
             // SAFETY: the task holds both regions, which have the lengths that `traffic` gave.
             unsafe { this.group.meet(run, rank, operation, buffers) }
         });
         // The other ranks need it whether or not this one waits.
-        let ticket = stream.submit(
-            task.reads(source, read)
-                .writes(target, written)
-                .may_block()
-                .eager(),
-        )?;
+        let ticket =
+            stream.submit(task.reads(source, read).writes(target, written).may_block().eager())?;
         *self.latest.lock() = Some(ticket);
         Ok(())
     }
@@ -208,10 +178,8 @@ impl Communicator {
     fn prepare(&self, run: &Run, operation: Operation) -> Result {
         let rank = self.rank;
         if let Some(fault) = run.earlier_fault() {
-            let summary = format!(
-                "rank {rank} has faulted before its {}: {fault}",
-                operation.call(rank)
-            );
+            let summary =
+                format!("rank {rank} has faulted before its {}: {fault}", operation.call(rank));
             let fix =
                 "fix: synchronize and check a rank's stream before its results go to other ranks";
             return Err(self.group.fail(Kind::Deadlock, Trouble { summary, fix }));

@@ -63,11 +63,7 @@ impl Elements {
             "a count of {count} is over HCCL's limit of {MAX_COUNT}"
         );
         let Some(&(name, size, number)) = TYPES.get(data_type.0 as usize) else {
-            bail!(
-                status::NOT_SUPPORT,
-                "data type {} is not supported",
-                data_type.0
-            );
+            bail!(status::NOT_SUPPORT, "data type {} is not supported", data_type.0);
         };
         ensure!(
             !(chip().is_310p() && number == Some(Number::BF16)),
@@ -75,12 +71,7 @@ impl Elements {
             "{} has no bf16",
             chip().name
         );
-        Ok(Self {
-            count: count as usize,
-            name,
-            size,
-            number,
-        })
+        Ok(Self { count: count as usize, name, size, number })
     }
 
     pub(super) fn bytes(self) -> usize {
@@ -190,11 +181,7 @@ impl Operation {
         let Some(other) = other else {
             return Ok(());
         };
-        ensure!(
-            other < size,
-            status::PARA,
-            "there is no rank {other} in a group of {size}"
-        );
+        ensure!(other < size, status::PARA, "there is no rank {other} in a group of {size}");
         ensure!(
             self.peer(rank) != Some(rank),
             status::NOT_SUPPORT,

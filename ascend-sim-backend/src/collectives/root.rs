@@ -63,9 +63,7 @@ impl Root {
                 "the group of this root info has already formed or failed: each group needs its own HcclGetRootInfo"
             );
         };
-        Ok(group
-            .get_or_insert_with(|| Arc::new(Group::new(size, world.clone())))
-            .clone())
+        Ok(group.get_or_insert_with(|| Arc::new(Group::new(size, world.clone()))).clone())
     }
 
     pub(super) fn close(self) {

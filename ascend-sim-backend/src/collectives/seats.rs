@@ -75,10 +75,7 @@ impl Seats {
             let theirs = self.operation(other)?;
             let both = || ranks([rank.min(other), rank.max(other)]);
             let (summary, fix) = match (operation.peer(rank), theirs.peer(other)) {
-                (None, None) => (
-                    format!("{} are in different collectives", both()),
-                    SAME_CALLS,
-                ),
+                (None, None) => (format!("{} are in different collectives", both()), SAME_CALLS),
                 (Some(_), Some(peer)) if peer == rank => {
                     match (operation.call(rank), theirs.call(other)) {
                         ("HcclSend", "HcclSend") => {
@@ -87,10 +84,7 @@ impl Seats {
                         ("HcclRecv", "HcclRecv") => {
                             (format!("{} both receive first", both()), SAME_CALLS)
                         }
-                        _ => (
-                            format!("the send and the receive of {} differ", both()),
-                            SAME_CALLS,
-                        ),
+                        _ => (format!("the send and the receive of {} differ", both()), SAME_CALLS),
                     }
                 }
                 _ => {
@@ -165,10 +159,7 @@ pub(super) fn ranks(numbers: impl IntoIterator<Item = usize>) -> String {
         [first, _, .., last] if run.len() > 3 => vec![format!("{first}-{last}")],
         _ => run.iter().map(usize::to_string).collect(),
     };
-    let names: Vec<_> = numbers
-        .chunk_by(|a, b| a + 1 == *b)
-        .flat_map(name)
-        .collect();
+    let names: Vec<_> = numbers.chunk_by(|a, b| a + 1 == *b).flat_map(name).collect();
     let noun = if numbers.len() == 1 { "rank" } else { "ranks" };
     match names.split_last() {
         Some((last, others @ [_, ..])) => format!("{noun} {} and {last}", others.join(", ")),

@@ -53,9 +53,8 @@ impl Stream {
             ACL_ERROR_RT_INTERNAL_ERROR,
             "{MAX_SUBSCRIBED_THREADS} threads are subscribed already"
         );
-        let (device, streams) = subscriptions
-            .entry(thread)
-            .or_insert_with(|| (self.device().clone(), 0));
+        let (device, streams) =
+            subscriptions.entry(thread).or_insert_with(|| (self.device().clone(), 0));
         ensure!(
             Arc::ptr_eq(device, self.device()),
             ACL_ERROR_RT_THREAD_SUBSCRIBE,
@@ -69,10 +68,7 @@ impl Stream {
 
     pub(crate) fn unsubscribe(&self, thread: u64) -> Result {
         let Subscriber::Thread(subscribed) = *self.subscriber.lock() else {
-            bail!(
-                ACL_ERROR_RT_STREAM_SUBSCRIBE,
-                "no thread is subscribed to {self}"
-            );
+            bail!(ACL_ERROR_RT_STREAM_SUBSCRIBE, "no thread is subscribed to {self}");
         };
         ensure!(
             subscribed == thread,
@@ -84,17 +80,9 @@ impl Stream {
             let mut state = self.world().lock();
             let end = state.end_of(self)?;
             let is_blocking = |queued: &super::lane::Queued| matches!(&queued.step, Step::Callback(callback) if callback.blocks);
-            if let Some(after) = state.lanes[end.lane]
-                .queue
-                .iter()
-                .rev()
-                .position(is_blocking)
-            {
+            if let Some(after) = state.lanes[end.lane].queue.iter().rev().position(is_blocking) {
                 state.wait(
-                    &[Position {
-                        index: end.index - after as u64,
-                        ..end
-                    }],
+                    &[Position { index: end.index - after as u64, ..end }],
                     None,
                     ACL_ERROR_RT_STREAM_SYNC_TIMEOUT,
                 )?;
@@ -155,9 +143,7 @@ impl Stream {
             );
         };
         if self.diversion().is_some() {
-            return self
-                .submit(replayable(thread, blocks, Arc::new(call)))
-                .map(drop);
+            return self.submit(replayable(thread, blocks, Arc::new(call))).map(drop);
         }
         let callback = Callback::new(thread, blocks, Arc::new(call));
         let position = self.push(|_| Step::Callback(callback))?;
@@ -174,10 +160,7 @@ fn host_task(call: impl Fn() + Send + Sync + 'static) -> Task {
         user_code(&call);
         Ok(())
     });
-    Task {
-        pace: Pace::Callback,
-        ..task.eager()
-    }
+    Task { pace: Pace::Callback, ..task.eager() }
 }
 
 /// A subscribed callback as a task, which a graph or a model can run again and again.
@@ -185,22 +168,18 @@ fn replayable(thread: u64, blocks: bool, call: Arc<dyn Fn() + Send + Sync>) -> T
     let task = Task::new("aclrtLaunchCallback", Unit::Control, move |run| {
         let callback = Callback::new(thread, blocks, call.clone());
         run.world().lock().post(&callback, run.stream().lane);
-        run.block_until(|| !blocks || callback.returned.get().is_some())
-            .map_err(|stalled| {
-                let message = format!(
-                    "thread {thread:#x} does not call aclrtProcessReport for a callback of {}",
-                    run.stream()
-                );
-                if stalled == Stalled::Deadlock {
-                    run.world().report(Kind::Deadlock, &message);
-                }
-                Error::new(Unit::Control.timeout_code(), message)
-            })
+        run.block_until(|| !blocks || callback.returned.get().is_some()).map_err(|stalled| {
+            let message = format!(
+                "thread {thread:#x} does not call aclrtProcessReport for a callback of {}",
+                run.stream()
+            );
+            if stalled == Stalled::Deadlock {
+                run.world().report(Kind::Deadlock, &message);
+            }
+            Error::new(Unit::Control.timeout_code(), message)
+        })
     });
-    Task {
-        pace: Pace::Callback,
-        ..task.eager()
-    }
+    Task { pace: Pace::Callback, ..task.eager() }
 }
 
 impl Callback {
@@ -219,10 +198,7 @@ impl Locked<'_> {
     fn post(&mut self, callback: &Arc<Callback>, lane: usize) {
         if !callback.posted.swap(true, Relaxed) {
             let order = self.lanes[lane].order.clone();
-            self.pumps
-                .entry(callback.thread)
-                .or_default()
-                .push_back((callback.clone(), order));
+            self.pumps.entry(callback.thread).or_default().push_back((callback.clone(), order));
             self.world.changed.notify_all();
         }
     }
@@ -234,10 +210,8 @@ impl Locked<'_> {
     ) -> Result<(), Blocker> {
         self.post(callback, lane);
         if callback.blocks {
-            let &(returned, took) = callback
-                .returned
-                .get()
-                .ok_or(Blocker::Pump(callback.thread))?;
+            let &(returned, took) =
+                callback.returned.get().ok_or(Blocker::Pump(callback.thread))?;
             let order = &mut self.lanes[lane].order;
             order.timestamp += took;
             (order.host, order.gated) = (order.host.max(returned), order.gated.max(returned));
@@ -249,15 +223,8 @@ impl Locked<'_> {
 /// Waits for callbacks that this thread has subscribed to, and runs all that are ready.
 pub(crate) fn process_report(timeout: Option<Duration>) -> Result {
     let thread = thread::pthread_id();
-    let Some(device) = SUBSCRIPTIONS
-        .lock()
-        .get(&thread)
-        .map(|(device, _)| device.clone())
-    else {
-        bail!(
-            ACL_ERROR_RT_THREAD_SUBSCRIBE,
-            "this thread is not subscribed to any stream"
-        );
+    let Some(device) = SUBSCRIPTIONS.lock().get(&thread).map(|(device, _)| device.clone()) else {
+        bail!(ACL_ERROR_RT_THREAD_SUBSCRIBE, "this thread is not subscribed to any stream");
     };
     if !device.has_default_context() {
         Context::current()?;
@@ -291,9 +258,7 @@ pub(crate) fn process_report(timeout: Option<Duration>) -> Result {
         state.unlocked(|| user_code(&*callback.call));
         state.busy -= 1;
         state.activity += 1;
-        callback
-            .returned
-            .get_or_init(|| (world.tick(), started.elapsed()));
+        callback.returned.get_or_init(|| (world.tick(), started.elapsed()));
         state.signal();
         world.woken.notify_all();
     }

@@ -50,9 +50,7 @@ pub(super) struct CapturedRecord {
 
 impl CaptureState {
     fn branch_of(&self, stream: &Stream) -> Option<usize> {
-        self.branches
-            .iter()
-            .position(|branch| std::ptr::eq(&*branch.stream, stream))
+        self.branches.iter().position(|branch| std::ptr::eq(&*branch.stream, stream))
     }
 
     fn add(&mut self, stream: &Stream, node: Node) -> Result<&mut Branch> {
@@ -94,11 +92,7 @@ impl Capture {
             ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
             "the default stream cannot be captured"
         );
-        ensure!(
-            !stream.has_recorder(),
-            ACL_ERROR_RT_STREAM_MODEL,
-            "{stream} is bound to a model"
-        );
+        ensure!(!stream.has_recorder(), ACL_ERROR_RT_STREAM_MODEL, "{stream} is bound to a model");
         stream.refuse_capturing()?;
         stream.context.check_health()?;
         let graph = body.map_or_else(|| Ok(Arc::new(Graph::new(&stream.context))), Graph::get)?;
@@ -108,23 +102,15 @@ impl Capture {
             "the graph must be a new one from aclmdlRIAddCondTask, in this context"
         );
         let model = body.unwrap_or_else(|| MODELS.insert(graph.clone())) as usize;
-        let capture = Arc::new(Self {
-            mode,
-            thread: thread::id(),
-            graph,
-            model,
-            state: Mutex::default(),
-        });
+        let capture =
+            Arc::new(Self { mode, thread: thread::id(), graph, model, state: Mutex::default() });
         capture.enlist(&mut capture.state.lock(), stream);
         stream.context.captures.lock().push(capture);
         Ok(())
     }
 
     fn enlist(self: &Arc<Self>, state: &mut CaptureState, stream: &Arc<Stream>) {
-        state.branches.push(Branch {
-            stream: stream.clone(),
-            follows: Vec::new(),
-        });
+        state.branches.push(Branch { stream: stream.clone(), follows: Vec::new() });
         *stream.diversion.lock() = Some(Diversion::Capture(self.clone()));
     }
 
@@ -141,10 +127,7 @@ impl Capture {
     }
 
     pub(super) fn add_action(&self, stream: &Stream, action: Action) -> Result {
-        self.state
-            .lock()
-            .add(stream, Node::Action(action))
-            .map(drop)
+        self.state.lock().add(stream, Node::Action(action)).map(drop)
     }
 
     /// How many steps have been captured.
@@ -172,11 +155,7 @@ impl Capture {
         let mut state = self.state.lock();
         let follows = state.add(stream, Node::Record)?.follows.clone();
         state.records += 1;
-        Ok(CapturedRecord {
-            capture: Arc::downgrade(self),
-            number: state.records - 1,
-            follows,
-        })
+        Ok(CapturedRecord { capture: Arc::downgrade(self), number: state.records - 1, follows })
     }
 
     /// Ends the capture, from the stream that began it.
@@ -188,12 +167,9 @@ impl Capture {
             );
         }
         let state = self.stop();
-        let finished = self
-            .check(&state)
-            .and_then(|()| self.graph.finish(state.nodes, state.branches.len()));
-        finished
-            .map(|()| self.model())
-            .inspect_err(|_| drop(MODELS.take(self.model())))
+        let finished =
+            self.check(&state).and_then(|()| self.graph.finish(state.nodes, state.branches.len()));
+        finished.map(|()| self.model()).inspect_err(|_| drop(MODELS.take(self.model())))
     }
 
     fn check(&self, state: &CaptureState) -> Result {
@@ -221,15 +197,8 @@ impl Capture {
     /// Gives the streams back to their queues.
     fn stop(&self) -> CaptureState {
         let state = std::mem::take(&mut *self.state.lock());
-        state
-            .branches
-            .iter()
-            .for_each(|branch| branch.stream.set_recorder(None));
-        self.graph
-            .context()
-            .captures
-            .lock()
-            .retain(|other| other.model != self.model);
+        state.branches.iter().for_each(|branch| branch.stream.set_recorder(None));
+        self.graph.context().captures.lock().retain(|other| other.model != self.model);
         state
     }
 
@@ -242,9 +211,7 @@ impl Capture {
 
 impl CapturedRecord {
     pub(super) fn is_active(&self) -> bool {
-        self.capture
-            .upgrade()
-            .is_some_and(|capture| !capture.state.lock().branches.is_empty())
+        self.capture.upgrade().is_some_and(|capture| !capture.state.lock().branches.is_empty())
     }
 
     /// Makes `stream` wait for the record, which draws it into the capture.
@@ -264,10 +231,7 @@ impl CapturedRecord {
             capture.enlist(&mut state, stream);
         }
         let follows = &mut state.add(stream, Node::Wait(self.number))?.follows;
-        follows
-            .iter_mut()
-            .zip(&self.follows)
-            .for_each(|(own, other)| *own = (*own).max(*other));
+        follows.iter_mut().zip(&self.follows).for_each(|(own, other)| *own = (*own).max(*other));
         Ok(())
     }
 }

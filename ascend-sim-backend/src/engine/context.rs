@@ -46,10 +46,7 @@ struct Streams {
 
 impl Streams {
     fn all(&self) -> impl Iterator<Item = &Stream> {
-        self.created
-            .values()
-            .chain(&self.default)
-            .map(|stream| &**stream)
+        self.created.values().chain(&self.default).map(|stream| &**stream)
     }
 }
 
@@ -207,10 +204,7 @@ impl Context {
     pub(crate) fn create_stream(self: &Arc<Self>, flags: u32) -> Result<Arc<Stream>> {
         self.device.check_health()?;
         let stream = Stream::open(self, Role::User, flags)?;
-        self.streams
-            .lock()
-            .created
-            .insert(stream.id, stream.clone());
+        self.streams.lock().created.insert(stream.id, stream.clone());
         Ok(stream)
     }
 
@@ -231,21 +225,13 @@ impl Context {
         timeout: Option<Duration>,
     ) -> Result {
         thread::outside_user_code(&self.device.world)?;
-        streams
-            .iter()
-            .try_for_each(|stream| stream.refuse_capturing())?;
+        streams.iter().try_for_each(|stream| stream.refuse_capturing())?;
         self.check_health()?;
         let mut state = self.device.world.lock();
-        let goals: SmallVec<[_; 1]> = streams
-            .iter()
-            .filter_map(|stream| state.end_of(stream).ok())
-            .collect();
-        let skipped = |state: &State| {
-            goals
-                .iter()
-                .map(|goal| state.lanes[goal.lane].skips_until)
-                .max()
-        };
+        let goals: SmallVec<[_; 1]> =
+            streams.iter().filter_map(|stream| state.end_of(stream).ok()).collect();
+        let skipped =
+            |state: &State| goals.iter().map(|goal| state.lanes[goal.lane].skips_until).max();
         let skipped_before = skipped(&state);
         if timeout.is_none() {
             state.shuffle_some();
@@ -304,10 +290,6 @@ impl Context {
 impl Display for Context {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let default = if self.is_default { "default " } else { "" };
-        write!(
-            f,
-            "{default}context {:#x} of device {}",
-            self.handle, self.device.ordinal
-        )
+        write!(f, "{default}context {:#x} of device {}", self.handle, self.device.ordinal)
     }
 }

@@ -59,9 +59,7 @@ impl Watch {
             Prospect::Nothing => true,
             Prospect::WaitsForAnother => {
                 still >= patience
-                    && self
-                        .last_active
-                        .is_none_or(|active| active.elapsed() >= 4 * HEARTBEAT)
+                    && self.last_active.is_none_or(|active| active.elapsed() >= 4 * HEARTBEAT)
             }
             Prospect::Active => {
                 self.last_active = Some(Instant::now());
@@ -91,10 +89,7 @@ impl Survey {
             return best;
         }
         let best = best_prospect(state);
-        state.survey = Some(Self {
-            taken: Instant::now(),
-            best,
-        });
+        state.survey = Some(Self { taken: Instant::now(), best });
         best
     }
 }
@@ -106,18 +101,12 @@ fn best_prospect(state: &Locked) -> Prospect {
     let others = threads
         .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
         .filter(|&id| id != thread::id());
-    others
-        .map(|id| prospect(state, id))
-        .max()
-        .unwrap_or(Prospect::Nothing)
+    others.map(|id| prospect(state, id)).max().unwrap_or(Prospect::Nothing)
 }
 
 fn prospect(state: &Locked, id: u32) -> Prospect {
-    let sleeps_for_ever = state
-        .sleepers
-        .iter()
-        .find(|sleeper| sleeper.0 == id)
-        .map(|sleeper| sleeper.1);
+    let sleeps_for_ever =
+        state.sleepers.iter().find(|sleeper| sleeper.0 == id).map(|sleeper| sleeper.1);
     if sleeps_for_ever == Some(true) || state.workers.threads.contains(&id) {
         return Prospect::Nothing;
     }
@@ -127,9 +116,7 @@ fn prospect(state: &Locked, id: u32) -> Prospect {
     // "running", or the number of the system call that it is in, and the arguments.
     let call = fs::read_to_string(format!("/proc/self/task/{id}/syscall")).unwrap_or_default();
     let call: Vec<_> = call.split_whitespace().collect();
-    let in_futex = call
-        .first()
-        .is_none_or(|number| number.parse() == Ok(libc::SYS_futex));
+    let in_futex = call.first().is_none_or(|number| number.parse() == Ok(libc::SYS_futex));
     let has_timeout = call.get(4).is_some_and(|&timeout| timeout != "0x0");
     // The main thread of Rust's test harness waits with a timeout for as long as tests run.
     if in_futex && (!has_timeout || id == std::process::id()) {
@@ -160,10 +147,7 @@ impl Locked<'_> {
         {
             lanes.truncate(repeat + 1);
         }
-        let names: Vec<_> = lanes
-            .iter()
-            .map(|&lane| self.lanes[lane].describe())
-            .collect();
+        let names: Vec<_> = lanes.iter().map(|&lane| self.lanes[lane].describe()).collect();
         let (cause, fix) = match blocker {
             Blocker::Pump(pump) if pump == thread::pthread_id() => (
                 "waits for a blocking callback that this very thread has subscribed to run".into(),
@@ -175,10 +159,9 @@ impl Locked<'_> {
                 ),
                 "keep the subscribed thread in a loop around aclrtProcessReport",
             ),
-            Blocker::Behind(_) => (
-                "closes the circle".into(),
-                "queue each record before the wait for it",
-            ),
+            Blocker::Behind(_) => {
+                ("closes the circle".into(), "queue each record before the wait for it")
+            }
             _ => (
                 "waits for an event that nothing is going to record".into(),
                 "record the event, on another stream",
@@ -188,8 +171,7 @@ impl Locked<'_> {
             "this would wait for ever for {}, which {cause}",
             names.join(", which waits for ")
         );
-        self.world
-            .report_call(Kind::Deadlock, format_args!("{message}\nfix: {fix}"));
+        self.world.report_call(Kind::Deadlock, format_args!("{message}\nfix: {fix}"));
         Error::new(code, message)
     }
 }

@@ -93,9 +93,7 @@ impl Device {
         }
         let visible =
             Self::visible().map_err(|error| error.with_code(ACL_ERROR_RT_INVALID_DEVICEID))?;
-        let device = usize::try_from(ordinal)
-            .ok()
-            .and_then(|index| visible.get(index));
+        let device = usize::try_from(ordinal).ok().and_then(|index| visible.get(index));
         let Some(device) = device else {
             bail!(
                 ACL_ERROR_RT_INVALID_DEVICEID,
@@ -107,13 +105,8 @@ impl Device {
     }
 
     pub(crate) fn by_physical_id(id: u32) -> Result<Arc<Self>> {
-        let public = || {
-            Self::visible()
-                .ok()?
-                .iter()
-                .find(|device| device.physical_id == id)
-                .cloned()
-        };
+        let public =
+            || Self::visible().ok()?.iter().find(|device| device.physical_id == id).cloned();
         let device = process::leased_device(id as i32).or_else(public);
         device.ok_or_else(|| {
             Error::new(
@@ -154,10 +147,8 @@ impl Device {
     /// Takes a reference to the default context, and makes that current.
     pub(crate) fn set(self: &Arc<Self>) -> Result<Arc<Context>> {
         let mut references = self.references.lock();
-        let context = references
-            .default_context
-            .get_or_insert_with(|| Context::new(self, true))
-            .clone();
+        let context =
+            references.default_context.get_or_insert_with(|| Context::new(self, true)).clone();
         if references.sets == 0 {
             self.start(&context)?;
             self.has_default_context.store(true, Relaxed);
@@ -181,19 +172,14 @@ impl Device {
             self.ordinal
         );
         references.sets = if forced { 0 } else { references.sets - 1 };
-        if let Some(context) = references
-            .default_context
-            .as_ref()
-            .filter(|_| references.sets == 0)
+        if let Some(context) = references.default_context.as_ref().filter(|_| references.sets == 0)
         {
             self.has_default_context.store(false, Relaxed);
             if forced {
                 context.abandon_work();
             }
             context.tear_down(!forced);
-            drop(thread::with(|thread| {
-                thread.context.take_if(|_| thread.bound_by_set_device)
-            }));
+            drop(thread::with(|thread| thread.context.take_if(|_| thread.bound_by_set_device)));
             self.close_if_unused(&references);
         }
         Ok(())
@@ -211,10 +197,7 @@ impl Device {
     pub(crate) fn destroy_context(&self, context: &Context) -> Result {
         thread::outside_user_code(&self.world)?;
         let mut references = self.references.lock();
-        let Some(index) = references
-            .explicit
-            .iter()
-            .position(|other| other.id == context.id)
+        let Some(index) = references.explicit.iter().position(|other| other.id == context.id)
         else {
             bail!(
                 ACL_ERROR_RT_CONTEXT_NULL,
@@ -229,21 +212,13 @@ impl Device {
     /// Closes a leased device for good, whatever is left on it.
     pub(crate) fn shut_down(&self) {
         let mut references = self.references.lock();
-        let References {
-            default_context,
-            explicit,
-            ..
-        } = std::mem::take(&mut *references);
-        explicit
-            .iter()
-            .chain(&default_context)
-            .for_each(|context| context.tear_down(false));
+        let References { default_context, explicit, .. } = std::mem::take(&mut *references);
+        explicit.iter().chain(&default_context).for_each(|context| context.tear_down(false));
         self.close_if_unused(&references);
     }
 
     fn start(&self, context: &Arc<Context>) -> Result {
-        self.check_health()
-            .map_err(|error| error.with_code(ACL_ERROR_RT_DEV_SETUP_ERROR))?;
+        self.check_health().map_err(|error| error.with_code(ACL_ERROR_RT_DEV_SETUP_ERROR))?;
         if !self.is_open() {
             ANY_WAS_OPENED.store(true, Relaxed);
             crate::api::check_soc_matches()?;
@@ -288,10 +263,7 @@ impl Device {
     }
 
     pub(super) fn take_stream_id(&self, role: Role) -> Result<u32> {
-        let (ids, limit) = (
-            &mut *self.stream_ids.lock(),
-            self.world.faults.stream_limit(),
-        );
+        let (ids, limit) = (&mut *self.stream_ids.lock(), self.world.faults.stream_limit());
         let taken = ids.taken + hardware_streams(role);
         ensure!(
             taken <= limit || role == Role::Branch,

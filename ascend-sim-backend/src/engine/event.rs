@@ -54,11 +54,8 @@ impl Event {
         context.check_health()?;
         let is_latch =
             kind == EventKind::Classic && flags & (ACL_EVENT_SYNC | ACL_EVENT_EXTERNAL) != 0;
-        let latch = if is_latch {
-            Some((Latch::new(), context.device.take_event_id()?))
-        } else {
-            None
-        };
+        let latch =
+            if is_latch { Some((Latch::new(), context.device.take_event_id()?)) } else { None };
         Ok(Self {
             id: NEXT_ID.fetch_add(1, Relaxed),
             kind,
@@ -76,10 +73,7 @@ impl Event {
         let outlived = !context.is_alive() || context.device.closings() != self.closings;
         if outlived && !context.device.world.has_ended() {
             let message = format!("the event has outlived {context}\n{DESTROY_ORDER}");
-            context
-                .device
-                .world
-                .report_call(Kind::DestroyOrder, message);
+            context.device.world.report_call(Kind::DestroyOrder, message);
         }
     }
 
@@ -99,35 +93,23 @@ impl Event {
     /// A model runs many times, so it needs an event that keeps its hardware flag.
     fn record_into(&self, recorder: &dyn Recorder, stream: &Stream, step: Recorded) -> Result {
         let keeps_flag = self.kind == EventKind::Classic && self.flags != Self::DEFAULT_FLAGS;
-        require(
-            keeps_flag,
-            "a model needs an event of aclrtCreateEventWithFlag",
-        )?;
+        require(keeps_flag, "a model needs an event of aclrtCreateEventWithFlag")?;
         recorder.record(stream, step);
         Ok(())
     }
 
     pub(crate) fn require_waitable(&self) -> Result {
         self.require_on_host()?;
-        require(
-            self.is_waitable(),
-            "the event was made without ACL_EVENT_SYNC",
-        )
+        require(self.is_waitable(), "the event was made without ACL_EVENT_SYNC")
     }
 
     pub(crate) fn require_classic(&self) -> Result {
-        require(
-            self.kind == EventKind::Classic,
-            "the event was made by aclrtCreateEventExWithFlag",
-        )
+        require(self.kind == EventKind::Classic, "the event was made by aclrtCreateEventExWithFlag")
     }
 
     /// Refuses an event that the host cannot look at.
     pub(crate) fn require_observable(&self) -> Result {
-        require(
-            self.flags != ACL_EVENT_EXTERNAL,
-            "the event was made with ACL_EVENT_EXTERNAL",
-        )?;
+        require(self.flags != ACL_EVENT_EXTERNAL, "the event was made with ACL_EVENT_EXTERNAL")?;
         ensure!(
             self.captured().is_none(),
             ACL_ERROR_RT_EVENT_CAPTURED,
@@ -137,11 +119,7 @@ impl Event {
     }
 
     fn captured(&self) -> Option<CapturedRecord> {
-        self.state
-            .lock()
-            .captured
-            .clone()
-            .filter(CapturedRecord::is_active)
+        self.state.lock().captured.clone().filter(CapturedRecord::is_active)
     }
 
     fn latest(&self) -> Option<(Arc<World>, Arc<Mark>)> {
@@ -205,22 +183,15 @@ impl Event {
             }
             None => {}
         }
-        let recorded_on = latest
-            .as_ref()
-            .map_or(self.context.device.ordinal, |(_, mark)| mark.device);
+        let recorded_on =
+            latest.as_ref().map_or(self.context.device.ordinal, |(_, mark)| mark.device);
         let awaited = match (&self.latch, latest) {
             (Some((latch, _)), _) => {
                 latch.claim(stream.world())?;
-                Awaited::Latch {
-                    latch: latch.clone(),
-                    clear: false,
-                }
+                Awaited::Latch { latch: latch.clone(), clear: false }
             }
             (None, None) if self.kind == EventKind::Ex => return Ok(()),
-            (None, None) => bail!(
-                ACL_ERROR_RT_PARAM_INVALID,
-                "the event has not been recorded"
-            ),
+            (None, None) => bail!(ACL_ERROR_RT_PARAM_INVALID, "the event has not been recorded"),
             (None, Some((world, mark))) => {
                 ensure!(
                     world.id == stream.world().id,
@@ -261,12 +232,7 @@ impl Event {
         };
         let mut state = world.lock();
         state.poll(mark.position);
-        Ok(Some(
-            mark.reached
-                .get()
-                .inspect(|order| state.witness(order))
-                .is_some(),
-        ))
+        Ok(Some(mark.reached.get().inspect(|order| state.witness(order)).is_some()))
     }
 
     /// Whether every stream that was told to wait for it has got past the wait.
@@ -306,12 +272,7 @@ impl Event {
     }
 
     fn require_record(&self) -> Result<(Arc<World>, Arc<Mark>)> {
-        let missing = || {
-            Error::new(
-                ACL_ERROR_RT_INTERNAL_ERROR,
-                "an event has not been recorded",
-            )
-        };
+        let missing = || Error::new(ACL_ERROR_RT_INTERNAL_ERROR, "an event has not been recorded");
         self.latest().ok_or_else(missing)
     }
 
@@ -336,19 +297,12 @@ impl Event {
             let message = "an event made without ACL_EVENT_TIME_LINE has no time, so the result means nothing";
             world.report_call(Kind::Misuse, message);
         }
-        Ok(if timed {
-            order.timestamp
-        } else {
-            Duration::ZERO
-        })
+        Ok(if timed { order.timestamp } else { Duration::ZERO })
     }
 
     /// Refuses to link a graph with the outside through this event and this stream.
     pub(crate) fn require_external_use(&self, stream: &Stream) -> Result {
-        require(
-            !chip().is_310p(),
-            "this chip has no external records or waits",
-        )?;
+        require(!chip().is_310p(), "this chip has no external records or waits")?;
         require(
             self.kind == EventKind::Ex && self.flags == ACL_EVENT_SYNC,
             "the event must come from aclrtCreateEventExWithFlag with ACL_EVENT_SYNC",
@@ -361,11 +315,8 @@ fn require(supported: bool, why: &str) -> Result {
     if supported {
         Ok(())
     } else {
-        Err(Error::new(
-            ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
-            format!("not supported: {why}"),
-        )
-        .unrecorded())
+        Err(Error::new(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, format!("not supported: {why}"))
+            .unrecorded())
     }
 }
 

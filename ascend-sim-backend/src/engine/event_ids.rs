@@ -21,9 +21,9 @@ impl Device {
     /// Takes one of the device's hardware events, if there is one left.
     pub(super) fn take_event_id(self: &Arc<Self>) -> Result<EventId> {
         let limit = self.world.faults.event_limit();
-        let taken = self.events.fetch_update(Relaxed, Relaxed, |taken| {
-            (taken < limit).then_some(taken + 1)
-        });
+        let taken = self
+            .events
+            .fetch_update(Relaxed, Relaxed, |taken| (taken < limit).then_some(taken + 1));
         ensure!(
             taken.is_ok(),
             ACL_ERROR_RT_NO_EVENT_RESOURCE,
@@ -51,9 +51,7 @@ pub(super) fn take_event_id(stream: &Stream) -> Result<EventId> {
         let started = Instant::now();
         loop {
             // A task that is running may only be slow, or may be waiting for this very thread.
-            let patience = world
-                .patience
-                .saturating_mul(if state.busy > 0 { 10 } else { 1 });
+            let patience = world.patience.saturating_mul(if state.busy > 0 { 10 } else { 1 });
             match device.take_event_id() {
                 Err(_) if started.elapsed() < patience => state.sleep(None, false),
                 outcome => return outcome,
@@ -67,11 +65,9 @@ impl State {
     fn first_records(&self, device: i32) -> Vec<Position> {
         let first = |lane: &Lane| {
             lane.queue.iter().find_map(|queued| match &queued.step {
-                Step::Record {
-                    mark,
-                    hardware: Some(_),
-                    ..
-                } if mark.device == device => Some((queued.tick, mark.position)),
+                Step::Record { mark, hardware: Some(_), .. } if mark.device == device => {
+                    Some((queued.tick, mark.position))
+                }
                 _ => None,
             })
         };

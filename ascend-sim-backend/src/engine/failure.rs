@@ -32,10 +32,8 @@ pub(crate) struct FailureCallbacks {
     pub(crate) by_type: rtErrorCallback,
 }
 
-pub(crate) static FAILURE_CALLBACKS: Mutex<FailureCallbacks> = Mutex::new(FailureCallbacks {
-    by_module: Vec::new(),
-    by_type: None,
-});
+pub(crate) static FAILURE_CALLBACKS: Mutex<FailureCallbacks> =
+    Mutex::new(FailureCallbacks { by_module: Vec::new(), by_type: None });
 
 impl Locked<'_> {
     /// Records a fault of the step that `stream` is at.
@@ -62,11 +60,7 @@ impl Locked<'_> {
             code: error.code.0 as u32,
             details: [0; 3],
         };
-        lane.failures.push(Failure {
-            index,
-            info,
-            timed_out,
-        });
+        lane.failures.push(Failure { index, info, timed_out });
         let halts = stream.context.note_fault(&error);
         lane.fault.get_or_insert((index, error));
         if halts {
@@ -80,9 +74,7 @@ impl Locked<'_> {
         if failures.is_empty() {
             return;
         }
-        let due: Vec<_> = failures
-            .extract_if(.., |failure| failure.index <= goal.index)
-            .collect();
+        let due: Vec<_> = failures.extract_if(.., |failure| failure.index <= goal.index).collect();
         self.unlocked(|| due.into_iter().for_each(Failure::announce));
     }
 
@@ -107,9 +99,7 @@ impl Failure {
         };
         // SAFETY: whoever registered a callback vouched for it, and the info outlives the call.
         user_code(|| unsafe {
-            by_module
-                .iter()
-                .for_each(|(_, callback)| callback((&raw mut self.info).cast()));
+            by_module.iter().for_each(|(_, callback)| callback((&raw mut self.info).cast()));
             by_type.iter().for_each(|callback| callback(kind));
         });
     }

@@ -67,10 +67,7 @@ impl Graph {
     }
 
     pub(crate) fn body(context: &Arc<Context>) -> Self {
-        Self {
-            is_body: true,
-            ..Self::new(context)
-        }
+        Self { is_body: true, ..Self::new(context) }
     }
 
     /// The captured graph behind a handle.
@@ -78,10 +75,7 @@ impl Graph {
         non_null(handle, "modelRI")?;
         let model: Arc<dyn Any + Send + Sync> = MODELS.get(handle)?;
         model.downcast().or_else(|_| {
-            bail!(
-                ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
-                "the model was built, not captured"
-            )
+            bail!(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "the model was built, not captured")
         })
     }
 
@@ -115,10 +109,7 @@ impl Graph {
 
     pub(super) fn finish(&self, mut nodes: Vec<(usize, Node)>, branches: usize) -> Result {
         ensure!(
-            !self.is_body
-                || !nodes
-                    .iter()
-                    .any(|(_, node)| matches!(node, Node::Action(_))),
+            !self.is_body || !nodes.iter().any(|(_, node)| matches!(node, Node::Action(_))),
             ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
             "a branch or a loop cannot use notifies or external events"
         );
@@ -138,10 +129,7 @@ impl Graph {
             "the graph is a branch or a loop of another, and goes with that"
         );
         self.plan.get().ok_or_else(|| {
-            Error::new(
-                ACL_ERROR_RT_MODEL_CAPTURED,
-                "the graph is still being captured",
-            )
+            Error::new(ACL_ERROR_RT_MODEL_CAPTURED, "the graph is still being captured")
         })
     }
 }
@@ -153,11 +141,7 @@ impl Model for Graph {
 
     fn launch(&self, stream: &Arc<Stream>) -> Result {
         let Plan { nodes, branches } = self.plan()?;
-        ensure!(
-            !stream.has_recorder(),
-            ACL_ERROR_RT_STREAM_MODEL,
-            "{stream} is bound to a model"
-        );
+        ensure!(!stream.has_recorder(), ACL_ERROR_RT_STREAM_MODEL, "{stream} is bound to a model");
         let world = stream.world();
         let site = CallSite::sample(world);
         let mut tasks = self
@@ -166,19 +150,13 @@ impl Model for Graph {
             .collect::<Vec<_>>()
             .into_iter();
         let mut state = stream.lock_with_room()?;
-        branches
-            .iter()
-            .try_for_each(|branch| state.end_of(branch).map(drop))?;
+        branches.iter().try_for_each(|branch| state.end_of(branch).map(drop))?;
         let mut marks = Vec::new();
         for (branch, node) in nodes {
-            let target = branch
-                .checked_sub(1)
-                .map_or(stream, |branch| &branches[branch]);
+            let target = branch.checked_sub(1).map_or(stream, |branch| &branches[branch]);
             match node {
                 Node::Task(_) => drop(
-                    tasks
-                        .next()
-                        .map(|task| state.enqueue_task(target, task, Some(stream.clone()))),
+                    tasks.next().map(|task| state.enqueue_task(target, task, Some(stream.clone()))),
                 ),
                 Node::Action(action) => state.unlocked(|| action(target))?,
                 Node::Wait(record) => drop(state.enqueue(target, |_| {
@@ -207,9 +185,7 @@ impl Model for Graph {
         let replays = self.replays.lock().clone();
         let mut state = world.lock();
         state.wait(&replays, Some(DESTROY_TIMEOUT), ACL_ERROR_RT_MODEL_RUNNING)?;
-        replays
-            .iter()
-            .for_each(|&replay| state.witness_position(replay));
+        replays.iter().for_each(|&replay| state.witness_position(replay));
         drop(state);
         plan.branches.iter().for_each(|branch| drop(branch.close()));
         Ok(())

@@ -29,17 +29,10 @@ impl Stream {
         let mut state = self.world().lock();
         let Ok(end) = state.end_of(self) else { return };
         let lane = &state.lanes[end.lane];
-        let head = lane
-            .queue
-            .front()
-            .filter(|_| lane.running.is_none())
-            .map(|queued| &queued.step);
+        let head = lane.queue.front().filter(|_| lane.running.is_none()).map(|queued| &queued.step);
         if matches!(head, Some(Step::Job(job)) if job.task.unit.runs_kernels() && job.injected.is_none())
         {
-            let kernel = Position {
-                index: lane.done + 1,
-                ..end
-            };
+            let kernel = Position { index: lane.done + 1, ..end };
             let _ = state.wait(&[kernel], Some(GRACE), ACL_ERROR_RT_STREAM_SYNC_TIMEOUT);
         }
     }
@@ -48,11 +41,7 @@ impl Stream {
     /// cannot be interrupted, so this waits for it.
     pub(crate) fn interrupt(&self, for_good: bool) -> Result {
         thread::outside_user_code(self.world())?;
-        ensure!(
-            !self.has_recorder(),
-            ACL_ERROR_RT_INTERNAL_ERROR,
-            "{self} is bound to a model"
-        );
+        ensure!(!self.has_recorder(), ACL_ERROR_RT_INTERNAL_ERROR, "{self} is bound to a model");
         let mut state = self.world().lock();
         let end = state.end_of(self)?;
         let lane = &mut state.lanes[end.lane];

@@ -59,11 +59,7 @@ pub(super) enum Step {
 
 impl Step {
     pub(super) fn pace(&self) -> Pace {
-        if let Self::Job(job) = self {
-            job.task.pace
-        } else {
-            Pace::Instant
-        }
+        if let Self::Job(job) = self { job.task.pace } else { Pace::Instant }
     }
 }
 
@@ -116,16 +112,11 @@ impl Lane {
     /// Whether its next step, or the task that is running, is to do nothing.
     pub(super) fn is_halted(&self) -> bool {
         self.done < self.skips_until
-            || self
-                .stream
-                .as_ref()
-                .is_some_and(|stream| stream.context.is_halted())
+            || self.stream.as_ref().is_some_and(|stream| stream.context.is_halted())
     }
 
     pub(super) fn describe(&self) -> String {
-        self.stream
-            .as_ref()
-            .map_or("a destroyed stream".into(), |stream| stream.to_string())
+        self.stream.as_ref().map_or("a destroyed stream".into(), |stream| stream.to_string())
     }
 }
 
@@ -148,19 +139,9 @@ impl Locked<'_> {
     /// The end of what has been submitted to a stream, unless it has been destroyed.
     pub(super) fn end_of(&self, stream: &Stream) -> Result<Position> {
         let lane = &self.lanes[stream.lane];
-        let alive = lane
-            .stream
-            .as_deref()
-            .is_some_and(|owner| std::ptr::eq(owner, stream));
-        ensure!(
-            alive,
-            ACL_ERROR_RT_INVALID_HANDLE,
-            "{stream} has been destroyed"
-        );
-        Ok(Position {
-            lane: stream.lane,
-            index: lane.submitted,
-        })
+        let alive = lane.stream.as_deref().is_some_and(|owner| std::ptr::eq(owner, stream));
+        ensure!(alive, ACL_ERROR_RT_INVALID_HANDLE, "{stream} has been destroyed");
+        Ok(Position { lane: stream.lane, index: lane.submitted })
     }
 
     /// Takes a lane from its stream, and returns the steps that will now never run.
@@ -172,9 +153,7 @@ impl Locked<'_> {
         let lane = &mut self.lanes[end.lane];
         let discarded = std::mem::take(&mut lane.queue);
         let unfinished = lane.running.is_some()
-            || discarded
-                .iter()
-                .any(|queued| queued.step.pace() > Pace::Instant);
+            || discarded.iter().any(|queued| queued.step.pace() > Pace::Instant);
         (lane.stream, lane.fault, lane.gives_up_at) = (None, None, None);
         lane.failures.clear();
         lane.done = end.index;

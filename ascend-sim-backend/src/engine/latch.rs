@@ -39,10 +39,7 @@ impl Latch {
 
     pub(super) fn withdraw(&self, setter: Position) {
         let setters = &mut self.0.lock().setters;
-        setters
-            .iter()
-            .position(|&other| other == setter)
-            .map(|index| setters.remove(index));
+        setters.iter().position(|&other| other == setter).map(|index| setters.remove(index));
     }
 
     pub(super) fn set(&self, mark: &Arc<Mark>) {
@@ -70,10 +67,7 @@ impl Stream {
     /// Holds the stream until the latch is set, for at most `limit`, and then clears it.
     pub(crate) fn take_latch(&self, latch: &Latch, limit: Option<Duration>) -> Result {
         latch.claim(self.world())?;
-        let awaited = Awaited::Latch {
-            latch: latch.clone(),
-            clear: true,
-        };
+        let awaited = Awaited::Latch { latch: latch.clone(), clear: true };
         self.push(|_| Step::Wait(awaited, limit)).map(drop)
     }
 

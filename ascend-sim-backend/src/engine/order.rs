@@ -64,10 +64,7 @@ impl Order {
 
     /// The positions that are news to a host that sees this point reached `now`.
     pub(super) fn reveal(&self, now: Tick) -> impl Iterator<Item = Position> {
-        let shared = self
-            .shared
-            .as_ref()
-            .filter(|shared| shared.seen.set(now).is_ok());
+        let shared = self.shared.as_ref().filter(|shared| shared.seen.set(now).is_ok());
         let shared = shared.map_or(&[][..], |shared| &shared.positions);
         shared.iter().chain(self.recent()).copied().chain(self.own)
     }
@@ -77,9 +74,7 @@ impl Order {
         let reaches =
             |known: &Position| known.lane == position.lane && known.index >= position.index;
         let lists = |known: &[Position]| {
-            known
-                .get(known.partition_point(|known| *known < position))
-                .is_some_and(reaches)
+            known.get(known.partition_point(|known| *known < position)).is_some_and(reaches)
         };
         self.own.as_ref().is_some_and(reaches) || lists(self.recent()) || lists(self.shared())
     }
@@ -91,27 +86,15 @@ impl Order {
         self.modelled = self.modelled.max(other.modelled);
         self.timestamp = self.timestamp.max(other.timestamp);
         // When work goes round, what comes back already holds all that this lane knew.
-        if self.own.is_some_and(|own| {
-            other.covers(Position {
-                index: self.joined_at + 1,
-                ..own
-            })
-        }) {
+        if self.own.is_some_and(|own| other.covers(Position { index: self.joined_at + 1, ..own })) {
             (self.shared, self.recent) = (None, None);
         }
         self.joined_at = self.own.map_or(0, |own| own.index);
         let is_news = |shared: &Arc<Shared>| shared.seen.get().is_none_or(|&seen| seen > self.host);
-        let (mine, theirs) = (
-            self.shared.take().filter(is_news),
-            other.shared.clone().filter(is_news),
-        );
-        let mut merged: Vec<_> = self
-            .recent()
-            .iter()
-            .chain(other.recent())
-            .copied()
-            .chain(other.own)
-            .collect();
+        let (mine, theirs) =
+            (self.shared.take().filter(is_news), other.shared.clone().filter(is_news));
+        let mut merged: Vec<_> =
+            self.recent().iter().chain(other.recent()).copied().chain(other.own).collect();
         if let (Some(mine), Some(theirs)) = (&mine, &theirs)
             && !Arc::ptr_eq(mine, theirs)
         {
@@ -134,10 +117,7 @@ impl Order {
         if merged.len() > Self::MAX_RECENT {
             let mut positions = [self.shared(), &std::mem::take(&mut merged)].concat();
             tidy(&mut positions);
-            self.shared = Some(Arc::new(Shared {
-                positions,
-                seen: OnceLock::new(),
-            }));
+            self.shared = Some(Arc::new(Shared { positions, seen: OnceLock::new() }));
         }
         self.recent = (!merged.is_empty()).then(|| merged.into());
     }
@@ -176,9 +156,7 @@ impl Sightings {
         let stale = self.0.partition_point(|&(seen, _)| seen <= oldest);
         self.0.drain(..stale.saturating_sub(1));
         if self.0.len() > Self::LIMIT {
-            let pairs = self.0[1..]
-                .chunks(2)
-                .map(|pair| (pair[0].0, pair[pair.len() - 1].1));
+            let pairs = self.0[1..].chunks(2).map(|pair| (pair[0].0, pair[pair.len() - 1].1));
             self.0 = self.0[..1].iter().copied().chain(pairs).collect();
         }
         self.0.reserve(self.0.len());

@@ -41,10 +41,7 @@ impl Outcome {
             memory::rehearse(stream.world(), operation, declared, sample);
         }
         let lengths = task.uses.iter().map(|declared| declared.len);
-        Self {
-            bytes: lengths.fold(0, usize::saturating_add),
-            ..Self::default()
-        }
+        Self { bytes: lengths.fold(0, usize::saturating_add), ..Self::default() }
     }
 
     pub(super) fn injected(injected: Injected, stream: &Stream, unit: Unit) -> Self {
@@ -57,10 +54,7 @@ impl Outcome {
                 Error::new(ACL_ERROR_RT_LOST_HEARTBEAT, "injected loss of the device")
             }
         };
-        Self {
-            error: Some(error),
-            ..Self::default()
-        }
+        Self { error: Some(error), ..Self::default() }
     }
 }
 
@@ -86,21 +80,13 @@ impl Run<'_> {
         sample: Option<SourceSample>,
         timed: bool,
     ) -> Outcome {
-        let memory = Accessor::new(
-            stream.world(),
-            operation,
-            Some((stream.device(), task.unit)),
-            sample,
-        );
+        let memory =
+            Accessor::new(stream.world(), operation, Some((stream.device(), task.unit)), sample);
         let run = Run { stream, memory };
         let started = timed.then(Instant::now);
         let result = catch_unwind(AssertUnwindSafe(|| (task.body)(&run)));
         let result = result.unwrap_or_else(|panic| {
-            bail!(
-                task.unit.fault_code(),
-                "it panicked: {}",
-                panic_text(&*panic)
-            )
+            bail!(task.unit.fault_code(), "it panicked: {}", panic_text(&*panic))
         });
         Outcome {
             error: result.err(),
@@ -119,9 +105,7 @@ impl Run<'_> {
 
     /// Runs another task as a part of this one.
     pub(crate) fn execute(&self, task: &Task) -> Result {
-        let Operation {
-            place, tick, site, ..
-        } = &**self.operation;
+        let Operation { place, tick, site, .. } = &**self.operation;
         let operation = Operation::new(task.name.clone(), *place, *tick, site.clone());
         let outcome = match self.world().faults.on_task(task.unit) {
             Some(injected) => Outcome::injected(injected, self.stream, task.unit),
@@ -132,9 +116,7 @@ impl Run<'_> {
 
     /// Puts an instant on the timeline.
     pub(crate) fn mark(&self, text: &str) {
-        self.world()
-            .timeline
-            .marker(self.stream.track(), text, self.order().modelled);
+        self.world().timeline.marker(self.stream.track(), text, self.order().modelled);
     }
 
     /// This task, and all that comes before it.

@@ -21,14 +21,11 @@ impl World {
                 continue;
             };
             let fault = lane.fault.as_ref().map(|(_, fault)| fault.clone());
-            devices
-                .entry(stream.device().ordinal)
-                .or_default()
-                .push(StreamSnapshot {
-                    stream,
-                    pending: lane.len(),
-                    fault,
-                });
+            devices.entry(stream.device().ordinal).or_default().push(StreamSnapshot {
+                stream,
+                pending: lane.len(),
+                fault,
+            });
         }
         devices
     }

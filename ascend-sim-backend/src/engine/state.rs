@@ -55,9 +55,7 @@ impl State {
 
     /// Whether the host knew, at `tick`, that `operation` was over.
     pub(crate) fn host_has_seen(&self, operation: &Operation, tick: Tick) -> bool {
-        operation.place.map_or(operation.tick <= tick, |place| {
-            self.was_seen(place.position, tick)
-        })
+        operation.place.map_or(operation.tick <= tick, |place| self.was_seen(place.position, tick))
     }
 
     /// Whether `operation` is a task that has yet to start.
@@ -70,9 +68,7 @@ impl State {
 
     /// What comes before a task that is running. `None` for a blocking call.
     pub(crate) fn order_of(&self, operation: &Operation) -> Option<&Order> {
-        operation
-            .place
-            .map(|place| &self.lanes[place.position.lane].order)
+        operation.place.map(|place| &self.lanes[place.position.lane].order)
     }
 
     /// Puts all that comes before `other` before the rest of `lane`.
@@ -95,17 +91,10 @@ impl State {
 
     /// When the oldest step that is queued or running was submitted.
     pub(crate) fn oldest_pending(&self, now: Tick) -> Tick {
-        let lanes = if self.pending == 0 {
-            &[]
-        } else {
-            self.lanes.as_slice()
-        };
+        let lanes = if self.pending == 0 { &[] } else { self.lanes.as_slice() };
         lanes
             .iter()
-            .filter_map(|lane| {
-                lane.running
-                    .or(lane.queue.front().map(|queued| queued.tick))
-            })
+            .filter_map(|lane| lane.running.or(lane.queue.front().map(|queued| queued.tick)))
             .min()
             .unwrap_or(now)
     }
@@ -117,10 +106,8 @@ impl State {
 
     pub(crate) fn has_pending_in(&self, ticks: Range<Tick>) -> bool {
         self.lanes.iter().any(|lane| {
-            let first = lane.queue.get(
-                lane.queue
-                    .partition_point(|queued| queued.tick < ticks.start),
-            );
+            let first =
+                lane.queue.get(lane.queue.partition_point(|queued| queued.tick < ticks.start));
             first
                 .map(|queued| queued.tick)
                 .into_iter()
@@ -135,19 +122,12 @@ impl State {
         operation: &Operation,
         matches: impl Fn(&Use) -> bool,
     ) -> Option<Arc<Operation>> {
-        let earlier = self.lanes.iter().flat_map(|lane| {
-            lane.queue
-                .iter()
-                .take_while(|queued| queued.tick < operation.tick)
-        });
-        let mut jobs = earlier.filter_map(|queued| {
-            if let Step::Job(job) = &queued.step {
-                Some(job)
-            } else {
-                None
-            }
-        });
-        jobs.find(|job| job.task.uses.iter().any(&matches))
-            .map(|job| job.operation.clone())
+        let earlier = self
+            .lanes
+            .iter()
+            .flat_map(|lane| lane.queue.iter().take_while(|queued| queued.tick < operation.tick));
+        let mut jobs = earlier
+            .filter_map(|queued| if let Step::Job(job) = &queued.step { Some(job) } else { None });
+        jobs.find(|job| job.task.uses.iter().any(&matches)).map(|job| job.operation.clone())
     }
 }

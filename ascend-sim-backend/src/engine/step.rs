@@ -40,11 +40,7 @@ pub(super) enum Blocker {
 impl Locked<'_> {
     /// Takes the next step of a lane if it is no slower than `pace`. This may unlock the world.
     pub(super) fn step(&mut self, index: usize, pace: Pace) -> Result<(), Blocker> {
-        let pace = if self.exit == Exit::NotYet {
-            pace
-        } else {
-            pace.min(Pace::Brief)
-        };
+        let pace = if self.exit == Exit::NotYet { pace } else { pace.min(Pace::Brief) };
         let lane = &mut self.lanes[index];
         if lane.running.is_some() {
             return Err(Blocker::Running);
@@ -54,10 +50,7 @@ impl Locked<'_> {
         let (Some(head), Some(_)) = (lane.queue.front(), &lane.stream) else {
             return Err(Blocker::Empty);
         };
-        lane.order.own = Some(Position {
-            lane: index,
-            index: lane.done + 1,
-        });
+        lane.order.own = Some(Position { lane: index, index: lane.done + 1 });
         lane.order.host = lane.order.host.max(head.tick);
         lane.order.modelled = lane.order.modelled.max(head.modelled);
         match &head.step {
@@ -72,9 +65,7 @@ impl Locked<'_> {
                 self.run_job(index, halted, rehearses);
                 return Ok(());
             }
-            Step::Record {
-                mark, time, latch, ..
-            } => {
+            Step::Record { mark, time, latch, .. } => {
                 lane.order.timestamp = lane.order.timestamp.max(*time);
                 mark.reached.get_or_init(|| {
                     let mut order = lane.order.clone();
@@ -109,9 +100,9 @@ impl Locked<'_> {
     fn pass_wait(&mut self, lane: usize, awaited: &Awaited) -> Result<(), Blocker> {
         let mark = match awaited {
             Awaited::Mark(mark) => mark.clone(),
-            Awaited::Latch { latch, .. } => latch
-                .test()
-                .map_err(|setter| setter.map_or(Blocker::Latch, Blocker::Behind))?,
+            Awaited::Latch { latch, .. } => {
+                latch.test().map_err(|setter| setter.map_or(Blocker::Latch, Blocker::Behind))?
+            }
         };
         let order = mark.reached.get().ok_or(Blocker::Behind(mark.position))?;
         if let Awaited::Latch { latch, clear: true } = awaited {
@@ -139,20 +130,14 @@ impl Locked<'_> {
     ) -> Result<(), Blocker> {
         let lane = &mut self.lanes[index];
         let is_over = |limit: &Duration| {
-            *lane
-                .gives_up_at
-                .get_or_insert_with(|| Instant::now() + *limit)
-                <= Instant::now()
+            *lane.gives_up_at.get_or_insert_with(|| Instant::now() + *limit) <= Instant::now()
         };
         let Some(limit) = limit.filter(is_over) else {
             return Err(blocker);
         };
         let error = Error::new(
             ACL_ERROR_RT_TS_ERROR,
-            format!(
-                "{} gave up waiting for an event after {limit:?}",
-                lane.describe()
-            ),
+            format!("{} gave up waiting for an event after {limit:?}", lane.describe()),
         );
         if let Some(stream) = lane.stream.clone() {
             self.fail(&stream, None, error, true);
@@ -162,25 +147,13 @@ impl Locked<'_> {
 
     fn run_job(&mut self, index: usize, halted: bool, rehearses: bool) {
         let lane = &mut self.lanes[index];
-        let (
-            Some(Queued {
-                tick,
-                step: Step::Job(job),
-                ..
-            }),
-            Some(stream),
-        ) = (lane.queue.pop_front(), lane.stream.clone())
+        let (Some(Queued { tick, step: Step::Job(job), .. }), Some(stream)) =
+            (lane.queue.pop_front(), lane.stream.clone())
         else {
             unreachable!("the caller saw a job");
         };
         lane.running = Some(tick);
-        let Job {
-            task,
-            operation,
-            injected,
-            sample,
-            replayed_on,
-        } = job;
+        let Job { task, operation, injected, sample, replayed_on } = job;
         let (unit, pace) = (task.unit, task.pace);
         if pace == Pace::Callback {
             let order = lane.order.clone();

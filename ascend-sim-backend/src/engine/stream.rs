@@ -144,19 +144,12 @@ impl Stream {
 
     /// The capture that this stream is part of.
     pub(crate) fn capture(&self) -> Option<Arc<Capture>> {
-        if let Some(Diversion::Capture(capture)) = self.diversion() {
-            Some(capture)
-        } else {
-            None
-        }
+        if let Some(Diversion::Capture(capture)) = self.diversion() { Some(capture) } else { None }
     }
 
     pub(crate) fn require_capture(&self) -> Result<Arc<Capture>> {
         let idle = || {
-            Error::new(
-                ACL_ERROR_RT_STREAM_NOT_CAPTURED,
-                format!("{self} is not being captured"),
-            )
+            Error::new(ACL_ERROR_RT_STREAM_NOT_CAPTURED, format!("{self} is not being captured"))
         };
         self.capture().ok_or_else(idle)
     }
@@ -176,11 +169,7 @@ impl Stream {
     pub(crate) fn overflow_flag(&self) -> Option<&AtomicBool> {
         static UNWATCHED: AtomicBool = AtomicBool::new(false);
         let watched = self.detects_overflow.load(Relaxed);
-        let flag = if watched {
-            &self.context.overflowed
-        } else {
-            &UNWATCHED
-        };
+        let flag = if watched { &self.context.overflowed } else { &UNWATCHED };
         (self.saturation == rtFloatOverflowMode_t::RT_OVERFLOW_MODE_SATURATION).then_some(flag)
     }
 
@@ -189,19 +178,12 @@ impl Stream {
     }
 
     pub(crate) fn refuse_capturing(&self) -> Result {
-        ensure!(
-            !self.is_capturing(),
-            ACL_ERROR_RT_STREAM_CAPTURED,
-            "{self} is being captured"
-        );
+        ensure!(!self.is_capturing(), ACL_ERROR_RT_STREAM_CAPTURED, "{self} is being captured");
         Ok(())
     }
 
     pub(crate) fn set_recorder(&self, recorder: Option<Arc<dyn Recorder>>) {
-        let old = std::mem::replace(
-            &mut *self.diversion.lock(),
-            recorder.map(Diversion::Recorder),
-        );
+        let old = std::mem::replace(&mut *self.diversion.lock(), recorder.map(Diversion::Recorder));
         drop(old);
     }
 

@@ -23,9 +23,7 @@ pub(crate) struct Ticket(Option<(Arc<World>, Position)>);
 
 impl Ticket {
     pub(crate) fn is_done(&self) -> bool {
-        self.0
-            .as_ref()
-            .is_none_or(|(world, position)| world.lock().is_done(*position))
+        self.0.as_ref().is_none_or(|(world, position)| world.lock().is_done(*position))
     }
 }
 
@@ -38,10 +36,7 @@ pub(super) struct Prepared {
 
 impl Prepared {
     pub(super) fn new(world: &World, task: Task, site: CallSite) -> Self {
-        let source = task
-            .uses
-            .first()
-            .filter(|_| task.unit == Unit::Copy && world.sanitizer);
+        let source = task.uses.first().filter(|_| task.unit == Unit::Copy && world.sanitizer);
         let source = source.filter(|source| source.access == Some(Access::Read));
         let sample =
             source.and_then(|source| SourceSample::take(world, source.address, source.len));
@@ -86,10 +81,7 @@ impl Stream {
             if state.lanes[end.lane].len() < depth {
                 return Ok(state);
             }
-            let oldest = Position {
-                index: end.index + 1 - depth as u64,
-                ..end
-            };
+            let oldest = Position { index: end.index + 1 - depth as u64, ..end };
             state.wait(&[oldest], None, ACL_ERROR_RT_STREAM_TASK_FULL)?;
             state.retire(oldest);
         }
@@ -135,15 +127,7 @@ impl Stream {
             stream: self.id,
             reached: OnceLock::new(),
         });
-        (
-            mark.clone(),
-            Step::Record {
-                mark,
-                time: self.world().started.elapsed(),
-                latch,
-                hardware,
-            },
-        )
+        (mark.clone(), Step::Record { mark, time: self.world().started.elapsed(), latch, hardware })
     }
 
     pub(super) fn push_wait(&self, awaited: Awaited, limit: Option<Duration>) -> Result<Position> {
@@ -184,10 +168,7 @@ impl Locked<'_> {
     }
 
     fn next_position(&self, stream: &Stream) -> Position {
-        Position {
-            lane: stream.lane,
-            index: self.lanes[stream.lane].submitted + 1,
-        }
+        Position { lane: stream.lane, index: self.lanes[stream.lane].submitted + 1 }
     }
 
     #[inline]
@@ -199,11 +180,7 @@ impl Locked<'_> {
         state.activity += 1;
         let lane = &mut state.lanes[stream.lane];
         lane.submitted += 1;
-        lane.queue.push_back(Queued {
-            tick,
-            modelled: state.modelled_now,
-            step,
-        });
+        lane.queue.push_back(Queued { tick, modelled: state.modelled_now, step });
     }
 
     pub(super) fn enqueue_task(
@@ -225,21 +202,13 @@ impl Locked<'_> {
         thread::LAST_TASK.set(place.task as u32);
         let operation = Operation::new(task.name.clone(), Some(place), world.tick(), site);
         if world.sanitizer {
-            task.uses
-                .iter()
-                .for_each(|declared| self.declare(&operation, declared));
+            task.uses.iter().for_each(|declared| self.declare(&operation, declared));
         }
         let (tick, injected) = (operation.tick, world.faults.on_task(task.unit));
         self.append(
             stream,
             tick,
-            Step::Job(Job {
-                task,
-                operation,
-                injected,
-                sample,
-                replayed_on,
-            }),
+            Step::Job(Job { task, operation, injected, sample, replayed_on }),
         );
         if eager {
             self.demand(position);
@@ -256,31 +225,17 @@ impl Locked<'_> {
             return;
         };
         // Mostly nothing, now and then a burst, so that queues both build up and drain.
-        let steps = if random.u8(..4) == 0 {
-            random.usize(1..=8)
-        } else {
-            0
-        };
+        let steps = if random.u8(..4) == 0 { random.usize(1..=8) } else { 0 };
         for _ in 0..steps {
             let state = &mut **self;
-            let busy: Vec<_> = (0..state.lanes.len())
-                .filter(|&lane| state.lanes[lane].len() > 0)
-                .collect();
-            let Some(lane) = state
-                .shuffle
-                .as_mut()
-                .and_then(|random| random.choice(busy))
-            else {
+            let busy: Vec<_> =
+                (0..state.lanes.len()).filter(|&lane| state.lanes[lane].len() > 0).collect();
+            let Some(lane) = state.shuffle.as_mut().and_then(|random| random.choice(busy)) else {
                 return;
             };
-            let next = Position {
-                lane,
-                index: self.lanes[lane].done + 1,
-            };
-            if matches!(
-                self.step(lane, Pace::Long),
-                Err(super::step::Blocker::TooSlow)
-            ) && self.lanes[lane].demanded < next.index
+            let next = Position { lane, index: self.lanes[lane].done + 1 };
+            if matches!(self.step(lane, Pace::Long), Err(super::step::Blocker::TooSlow))
+                && self.lanes[lane].demanded < next.index
             {
                 let _ = self.wait(&[next], Some(TWIN_GRACE), ACL_ERROR_RT_STREAM_SYNC_TIMEOUT);
             }

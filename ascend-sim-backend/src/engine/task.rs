@@ -153,15 +153,8 @@ impl Task {
         len: usize,
         body: impl Fn(&Run) -> Result + Send + Sync + 'static,
     ) -> Self {
-        let pace = if len <= 1 << 20 {
-            Pace::Brief
-        } else {
-            Pace::Long
-        };
-        Self {
-            pace,
-            ..Self::new(name, Unit::Copy, body)
-        }
+        let pace = if len <= 1 << 20 { Pace::Brief } else { Pace::Long };
+        Self { pace, ..Self::new(name, Unit::Copy, body) }
     }
 
     pub(crate) fn name(&self) -> &Name {
@@ -190,38 +183,23 @@ impl Task {
 
     fn declare(mut self, address: u64, len: usize, access: Option<Access>) -> Self {
         if len > 0 {
-            self.uses.push(Use {
-                address,
-                len,
-                access,
-            });
+            self.uses.push(Use { address, len, access });
         }
         self
     }
 
     /// Marks a task that runs the user's code, or waits for other tasks.
     pub(crate) fn may_block(self) -> Self {
-        Self {
-            pace: self.pace.max(Pace::MayBlock),
-            ..self
-        }
+        Self { pace: self.pace.max(Pace::MayBlock), ..self }
     }
 
     /// A task that stands in for this one, and decides when to execute it.
     pub(crate) fn with_body(self, body: impl Fn(&Run) -> Result + Send + Sync + 'static) -> Self {
-        Self {
-            unit: Unit::Control,
-            body: Arc::new(body),
-            ..self
-        }
-        .may_block()
+        Self { unit: Unit::Control, body: Arc::new(body), ..self }.may_block()
     }
 
     /// Makes the task run without anyone waiting for it.
     pub(crate) fn eager(self) -> Self {
-        Self {
-            eager: true,
-            ..self
-        }
+        Self { eager: true, ..self }
     }
 }

@@ -79,10 +79,7 @@ impl World {
             stream.finish_started_kernel();
         }
         let mut state = self.lock();
-        let goals: Vec<_> = streams
-            .iter()
-            .filter_map(|stream| state.end_of(stream).ok())
-            .collect();
+        let goals: Vec<_> = streams.iter().filter_map(|stream| state.end_of(stream).ok()).collect();
         state.rehearse(&goals);
     }
 

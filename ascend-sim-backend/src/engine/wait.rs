@@ -68,11 +68,7 @@ impl Locked<'_> {
         self.resume();
         let deadline = timeout.map(|timeout| Instant::now() + timeout);
         // With a deadline to keep, whatever takes time is left to workers.
-        let pace = if deadline.is_some() {
-            Pace::Brief
-        } else {
-            Pace::MayBlock
-        };
+        let pace = if deadline.is_some() { Pace::Brief } else { Pace::MayBlock };
         let mut watch = Watch::default();
         let mut hung_since = None;
         for &goal in goals {
@@ -139,19 +135,12 @@ impl Locked<'_> {
             return false;
         }
         let lane = &mut self.lanes[goal.lane];
-        let asked_before = Position {
-            index: goal.index.min(lane.polled),
-            ..goal
-        };
+        let asked_before = Position { index: goal.index.min(lane.polled), ..goal };
         lane.polled = lane.polled.max(goal.index);
-        if self
-            .advance(&mut smallvec![asked_before], Pace::Brief, &[], None)
-            .is_err()
-        {
+        if self.advance(&mut smallvec![asked_before], Pace::Brief, &[], None).is_err() {
             self.demand(asked_before);
         }
-        self.advance(&mut smallvec![goal], Pace::Instant, &[], None)
-            .is_ok()
+        self.advance(&mut smallvec![goal], Pace::Instant, &[], None).is_ok()
     }
 
     /// Notes that the host has waited for `order`, or found it complete.
@@ -171,10 +160,8 @@ impl Locked<'_> {
 
     /// Ends the hang at the head of a lane, if there is one.
     pub(super) fn end_hang(&mut self, lane: usize, instead: Option<Injected>) {
-        if let Some(Step::Job(job)) = self.lanes[lane]
-            .queue
-            .front_mut()
-            .map(|queued| &mut queued.step)
+        if let Some(Step::Job(job)) =
+            self.lanes[lane].queue.front_mut().map(|queued| &mut queued.step)
             && job.injected == Some(Injected::Hang)
         {
             job.injected = instead;
@@ -184,16 +171,8 @@ impl Locked<'_> {
     }
 
     pub(super) fn ends(&self) -> Vec<Position> {
-        let busy = self
-            .lanes
-            .iter()
-            .enumerate()
-            .filter(|(_, lane)| lane.len() > 0);
-        busy.map(|(lane, state)| Position {
-            lane,
-            index: state.submitted,
-        })
-        .collect()
+        let busy = self.lanes.iter().enumerate().filter(|(_, lane)| lane.len() > 0);
+        busy.map(|(lane, state)| Position { lane, index: state.submitted }).collect()
     }
 }
 

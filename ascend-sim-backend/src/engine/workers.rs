@@ -72,12 +72,7 @@ impl Locked<'_> {
 
     /// Announces that something has happened which may unblock a lane or a thread.
     pub(super) fn signal(&mut self) {
-        let State {
-            parked,
-            ready,
-            lanes,
-            ..
-        } = &mut **self;
+        let State { parked, ready, lanes, .. } = &mut **self;
         parked.retain(|&(lane, behind)| {
             let stays = behind.is_some_and(|other| lanes[other.lane].done < other.index)
                 && lanes[lane].stream.is_some();
@@ -106,9 +101,8 @@ impl Locked<'_> {
             let Some(world) = self.world.this.upgrade() else {
                 return;
             };
-            let builder = std::thread::Builder::new()
-                .name("ascend-sim".into())
-                .stack_size(STACK_BYTES);
+            let builder =
+                std::thread::Builder::new().name("ascend-sim".into()).stack_size(STACK_BYTES);
             let work = move || {
                 IS_WORKER.set(true);
                 thread::join(&world);
@@ -125,18 +119,14 @@ impl Locked<'_> {
     /// Says that this thread, which waits for `goals`, is entering a twin. If the twin takes long,
     /// workers take over the rest, since the twin may be waiting for some of it.
     pub(super) fn begin_stall(&mut self, goals: &[Position]) {
-        self.workers
-            .stalls
-            .push((thread::id(), Instant::now(), goals.into()));
+        self.workers.stalls.push((thread::id(), Instant::now(), goals.into()));
         if self.workers.awake + self.workers.idle == 0 {
             self.summon();
         }
     }
 
     pub(super) fn end_stall(&mut self) {
-        self.workers
-            .stalls
-            .retain(|&(thread, ..)| thread != thread::id());
+        self.workers.stalls.retain(|&(thread, ..)| thread != thread::id());
     }
 
     fn work(&mut self) {
@@ -148,19 +138,11 @@ impl Locked<'_> {
                 idle_heartbeats = 0;
             }
             self.rest();
-            let overdue = self
-                .workers
-                .stalls
-                .extract_if(.., |(_, since, _)| since.elapsed() >= HEARTBEAT);
+            let overdue =
+                self.workers.stalls.extract_if(.., |(_, since, _)| since.elapsed() >= HEARTBEAT);
             let goals: Vec<_> = overdue.flat_map(|(.., goals)| goals).collect();
             goals.into_iter().for_each(|goal| self.demand(goal));
-            let State {
-                parked,
-                ready,
-                lanes,
-                workers,
-                ..
-            } = &mut **self;
+            let State { parked, ready, lanes, workers, .. } = &mut **self;
             // Waits with a time limit have to be looked at again.
             ready.extend(
                 parked

@@ -55,11 +55,7 @@ pub(crate) struct World {
 
 impl World {
     pub(crate) fn new(id: u64, settings: &Settings, options: WorldOptions) -> Arc<Self> {
-        let WorldOptions {
-            schedule,
-            patience,
-            timeline,
-        } = options;
+        let WorldOptions { schedule, patience, timeline } = options;
         let shuffle = match schedule {
             Schedule::Late => None,
             Schedule::Shuffled(seed) => Some(fastrand::Rng::with_seed(seed)),
@@ -81,10 +77,7 @@ impl World {
             ticks: AtomicU64::new(0),
             ended: AtomicBool::new(false),
             extensions: Extensions::default(),
-            state: Mutex::new(State {
-                shuffle,
-                ..State::default()
-            }),
+            state: Mutex::new(State { shuffle, ..State::default() }),
             changed: Condvar::new(),
             woken: Condvar::new(),
             work: Condvar::new(),
@@ -128,10 +121,7 @@ impl World {
     }
 
     pub(crate) fn lock(&self) -> Locked<'_> {
-        Locked {
-            world: self,
-            state: self.state.lock(),
-        }
+        Locked { world: self, state: self.state.lock() }
     }
 
     /// Makes blocked streams, tasks and threads look again at what blocks them.

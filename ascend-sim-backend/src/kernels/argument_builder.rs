@@ -29,11 +29,7 @@ impl ArgumentBuilder {
         block.clear();
         block.reserve_exact(MAX_ARGUMENT_BYTES);
         block.resize(usize::from(has_sync_address) * ADDRESS_BYTES, 0);
-        *self = Self {
-            block,
-            has_sync_address,
-            ..Self::default()
-        };
+        *self = Self { block, has_sync_address, ..Self::default() };
     }
 
     /// Adds a parameter, and returns its number, counted from 1.

@@ -58,10 +58,7 @@ impl Binary {
         untyped_core: Option<CoreType>,
     ) -> Result<aclrtBinHandle> {
         let refused = |why: String| {
-            Error::new(
-                ACL_ERROR_RT_PARAM_INVALID,
-                format!("not a valid kernel object: {why}"),
-            )
+            Error::new(ACL_ERROR_RT_PARAM_INVALID, format!("not a valid kernel object: {why}"))
         };
         let object = KernelObject::parse(file).map_err(|error| refused(error.to_string()))?;
         let has_stack_limit = !chip().is_310p();
@@ -85,17 +82,9 @@ impl Binary {
             binary.upload(&Context::current()?.device)?;
         }
 
-        let twins: HashMap<String, Twin> = binary
-            .object
-            .build_id
-            .as_deref()
-            .and_then(registry::kept)
-            .unwrap_or_default();
-        let default_core = if chip().is_310p() {
-            CoreType::AiCore
-        } else {
-            CoreType::Cube
-        };
+        let twins: HashMap<String, Twin> =
+            binary.object.build_id.as_deref().and_then(registry::kept).unwrap_or_default();
+        let default_core = if chip().is_310p() { CoreType::AiCore } else { CoreType::Cube };
         let register = |(index, info): (usize, &KernelInfo)| {
             let kernel = Kernel {
                 binary: binary.clone(),
@@ -107,16 +96,8 @@ impl Binary {
             };
             KERNELS.insert(Arc::new(kernel)) as usize
         };
-        let kernels = binary
-            .object
-            .kernels
-            .iter()
-            .enumerate()
-            .map(register)
-            .collect();
-        binary
-            .handles
-            .get_or_init(|| (BINARIES.insert(binary.clone()) as usize, kernels));
+        let kernels = binary.object.kernels.iter().enumerate().map(register).collect();
+        binary.handles.get_or_init(|| (BINARIES.insert(binary.clone()) as usize, kernels));
         Ok(binary.handle())
     }
 
@@ -135,12 +116,7 @@ impl Binary {
         binary.is_unloaded.store(true, Ordering::Release);
         let uploads = std::mem::take(&mut *binary.uploads.lock());
         drop(uploads);
-        binary
-            .handles
-            .wait()
-            .1
-            .iter()
-            .try_for_each(|&kernel| KERNELS.remove(kernel as _).map(drop))
+        binary.handles.wait().1.iter().try_for_each(|&kernel| KERNELS.remove(kernel as _).map(drop))
     }
 
     pub fn handle(&self) -> aclrtBinHandle {
@@ -153,11 +129,7 @@ impl Binary {
 
     /// The handle of the first kernel that matches.
     pub fn find(&self, matches: impl Fn(&KernelInfo) -> bool) -> Option<aclrtFuncHandle> {
-        self.object
-            .kernels
-            .iter()
-            .position(matches)
-            .map(|index| self.handles.wait().1[index] as _)
+        self.object.kernels.iter().position(matches).map(|index| self.handles.wait().1[index] as _)
     }
 
     /// The address of the image on `device`, if it is there.
@@ -178,10 +150,7 @@ impl Binary {
     pub fn global(&self, name: &str) -> Result<(u64, usize)> {
         let image = self.upload(&Context::current()?.device)?;
         let Some(global) = self.object.global(name) else {
-            bail!(
-                ACL_ERROR_RT_SYMBOL_NOT_FOUND,
-                "the binary exports no variable `{name}`"
-            );
+            bail!(ACL_ERROR_RT_SYMBOL_NOT_FOUND, "the binary exports no variable `{name}`");
         };
         Ok((image + global.range.start as u64, global.range.len()))
     }
@@ -207,10 +176,7 @@ impl Binary {
         let is_here = |upload: &&Upload| {
             upload.ordinal == device.ordinal && upload.resident.strong_count() > 0
         };
-        uploads
-            .iter()
-            .find(is_here)
-            .map(|upload| upload.memory.address())
+        uploads.iter().find(is_here).map(|upload| upload.memory.address())
     }
 }
 

@@ -25,13 +25,9 @@ pub(crate) struct ElfWriter {
 
 impl Default for ElfWriter {
     fn default() -> Self {
-        let mut writer = Self {
-            sections: vec![(zeroed(), Vec::new()); NAMES + 1],
-        };
+        let mut writer = Self { sections: vec![(zeroed(), Vec::new()); NAMES + 1] };
         writer.sections[NAMES].1.push(0);
-        writer.sections[SYMBOLS]
-            .1
-            .extend(pod::bytes_of(&zeroed::<Sym64<Le>>()));
+        writer.sections[SYMBOLS].1.extend(pod::bytes_of(&zeroed::<Sym64<Le>>()));
         let (code, data) = (SymbolKind::Function as usize, SymbolKind::Variable as usize);
         writer
             .describe(code, ".text", elf::SHT_PROGBITS)
@@ -55,9 +51,7 @@ impl ElfWriter {
         let mut symbol: Sym64<Le> = zeroed();
         symbol.st_name.set(Le, self.name(name));
         symbol.st_shndx.set(Le, elf::SymbolSection(kind as u16));
-        symbol
-            .st_value
-            .set(Le, append(&mut self.sections[kind as usize].1, contents));
+        symbol.st_value.set(Le, append(&mut self.sections[kind as usize].1, contents));
         symbol.st_size.set(Le, contents.len() as u64);
         let symbol_type = match kind {
             SymbolKind::Function => elf::STT_FUNC,
@@ -74,10 +68,7 @@ impl ElfWriter {
 
     pub fn build_id(&mut self, id: &[u8]) {
         let header = [4, id.len() as u32, elf::NT_GNU_BUILD_ID.0].map(u32::to_le_bytes);
-        self.note(
-            ".note.gnu.build-id",
-            [header.as_flattened(), b"GNU\0", id].concat(),
-        );
+        self.note(".note.gnu.build-id", [header.as_flattened(), b"GNU\0", id].concat());
     }
 
     pub fn finish(mut self) -> Vec<u8> {
@@ -101,9 +92,7 @@ impl ElfWriter {
         header.e_version.set(Le, 1);
         header.e_ehsize.set(Le, size_of_val(&header) as u16);
         header.e_shoff.set(Le, append(&mut file, &table));
-        header
-            .e_shentsize
-            .set(Le, size_of::<SectionHeader64<Le>>() as u16);
+        header.e_shentsize.set(Le, size_of::<SectionHeader64<Le>>() as u16);
         header.e_shnum.set(Le, self.sections.len() as u16);
         header.e_shstrndx.set(Le, elf::SymbolSection(NAMES as u16));
         file[..size_of_val(&header)].copy_from_slice(pod::bytes_of(&header));

@@ -42,13 +42,8 @@ impl FailedLaunch {
     }
 
     pub(crate) fn of(info: &ExceptionInfo) -> Option<Arc<Self>> {
-        let launches = Device::by_ordinal(info.device as i32)
-            .ok()?
-            .extension::<FailedLaunches>();
+        let launches = Device::by_ordinal(info.device as i32).ok()?.extension::<FailedLaunches>();
         let launches = launches.0.lock();
-        launches
-            .iter()
-            .find(|launch| launch.place == (info.stream, info.task))
-            .cloned()
+        launches.iter().find(|launch| launch.place == (info.stream, info.task)).cloned()
     }
 }

@@ -14,10 +14,7 @@ pub(crate) enum Arguments {
     /// Copied during the call.
     Host(Block),
     /// Copied during the call, with placeholders that point into its twin on the device.
-    Inline(
-        Block,
-        #[expect(dead_code, reason = "kept until the task is gone")] DeviceMemory,
-    ),
+    Inline(Block, #[expect(dead_code, reason = "kept until the task is gone")] DeviceMemory),
     /// Read from device memory when the kernel runs.
     Device { address: u64, bytes: usize },
 }
@@ -38,10 +35,7 @@ impl Arguments {
         }
         let memory = device.allocate_internal(block.len(), "argument block")?;
         for placeholder in placeholders {
-            let (slot, data) = (
-                placeholder.addrOffset as usize,
-                placeholder.dataOffset as usize,
-            );
+            let (slot, data) = (placeholder.addrOffset as usize, placeholder.dataOffset as usize);
             ensure!(
                 slot + ADDRESS_BYTES <= block.len() && data < block.len(),
                 ACL_ERROR_RT_PARAM_INVALID,
@@ -99,27 +93,17 @@ impl Kernel {
             )
             .unrecorded());
         };
-        let twin = self
-            .own_twin
-            .clone()
-            .map_or_else(|| registered_twin(stream, &self.name), Ok)?;
+        let twin = self.own_twin.clone().map_or_else(|| registered_twin(stream, &self.name), Ok)?;
         let sync_address = self
             .signature
             .has_sync_address()
             .then(|| Resident::sync_address(stream.device()))
             .transpose()?;
-        let unit = if self.core == CoreType::Vector {
-            Unit::Vector
-        } else {
-            Unit::Cube
-        };
+        let unit = if self.core == CoreType::Vector { Unit::Vector } else { Unit::Cube };
 
         let task = arguments.into_task(self.name.clone(), unit, move |run, block| {
-            let origin = Origin {
-                signature: &self.signature,
-                globals: &self.binary.object.globals,
-                image,
-            };
+            let origin =
+                Origin { signature: &self.signature, globals: &self.binary.object.globals, image };
             let launch = Launch::new(run, Some(origin), block, blocks);
             launch.finish(unit, || {
                 self.check_still_loaded(run)?;
@@ -169,13 +153,8 @@ pub(crate) fn launch_by_name(
 }
 
 fn registered_twin(stream: &Stream, name: &str) -> Result<Twin> {
-    let missing = || {
-        registry::no_twin(
-            "kernel",
-            name,
-            ["Simulator::register_twin", "ascendSimRegisterTwin"],
-        )
-    };
+    let missing =
+        || registry::no_twin("kernel", name, ["Simulator::register_twin", "ascendSimRegisterTwin"]);
     registry::find(stream.world(), name).ok_or_else(missing)
 }
 

@@ -37,12 +37,7 @@ impl Resident {
     }
 
     pub fn overflow_address(device: &Arc<Device>) -> Result<u64> {
-        Self::address(
-            device,
-            |resident| &resident.overflow_status,
-            64,
-            "overflow status",
-        )
+        Self::address(device, |resident| &resident.overflow_status, 64, "overflow status")
     }
 
     pub fn stack_address(
@@ -54,18 +49,11 @@ impl Resident {
         let slot = match (core_type, core) {
             (0, ..CUBE_STACKS) => core,
             (1, ..VECTOR_STACKS) => CUBE_STACKS + core,
-            _ => bail!(
-                ACL_ERROR_RT_PARAM_INVALID,
-                "there is no core {core} of type {core_type}"
-            ),
+            _ => bail!(ACL_ERROR_RT_PARAM_INVALID, "there is no core {core} of type {core_type}"),
         };
         let bytes = (CUBE_STACKS + VECTOR_STACKS) * Self::MAX_STACK_BYTES;
-        let base = Self::address(
-            device,
-            |resident| &resident.stacks,
-            bytes as usize,
-            "stack area",
-        )?;
+        let base =
+            Self::address(device, |resident| &resident.stacks, bytes as usize, "stack area")?;
         Ok(base + u64::from(slot * stack_bytes))
     }
 
@@ -76,8 +64,6 @@ impl Resident {
         what: &'static str,
     ) -> Result<u64> {
         let resident = device.extension::<Self>();
-        Ok(field(&resident)
-            .get_or_try_init(|| device.allocate_internal(bytes, what))?
-            .address())
+        Ok(field(&resident).get_or_try_init(|| device.allocate_internal(bytes, what))?.address())
     }
 }

@@ -39,11 +39,7 @@ impl Access {
 impl State {
     /// Checks, at its submission, an access that `operation` will make.
     pub(crate) fn declare(&self, operation: &Arc<Operation>, declared: &Use) {
-        let Use {
-            address,
-            len,
-            access,
-        } = *declared;
+        let Use { address, len, access } = *declared;
         let Some(allocation) = self.ledger.find(address) else {
             return;
         };
@@ -86,13 +82,7 @@ struct Held {
 impl Held {
     fn hold(&mut self, backing: &Arc<Backing>, range: Range<usize>) -> NonNull<[u8]> {
         const RECENT: usize = 16;
-        if !self
-            .backings
-            .iter()
-            .rev()
-            .take(RECENT)
-            .any(|held| Arc::ptr_eq(held, backing))
-        {
+        if !self.backings.iter().rev().take(RECENT).any(|held| Arc::ptr_eq(held, backing)) {
             self.backings.push(backing.clone());
         }
         self.bytes = self.bytes.saturating_add(range.len());
@@ -107,13 +97,7 @@ impl<'a> Accessor<'a> {
         runner: Option<(&'a Device, Unit)>,
         sample: Option<SourceSample>,
     ) -> Self {
-        Self {
-            world,
-            operation,
-            runner,
-            sample,
-            held: Mutex::default(),
-        }
+        Self { world, operation, runner, sample, held: Mutex::default() }
     }
 
     /// Ends the operation, and returns how many bytes it reached.
@@ -164,22 +148,10 @@ impl<'a> Accessor<'a> {
         footprint: &Footprint,
     ) -> Result<NonNull<[u8]>> {
         if footprint.span == 0 {
-            return Ok(NonNull::slice_from_raw_parts(
-                NonNull::<u128>::dangling().cast(),
-                0,
-            ));
+            return Ok(NonNull::slice_from_raw_parts(NonNull::<u128>::dangling().cast(), 0));
         }
         let state = self.world.lock();
-        Ok(self
-            .reach(
-                &state,
-                &mut self.held.lock(),
-                access,
-                false,
-                address,
-                footprint,
-            )?
-            .bytes)
+        Ok(self.reach(&state, &mut self.held.lock(), access, false, address, footprint)?.bytes)
     }
 
     /// The bytes from `address` to the end of its buffer.
@@ -195,10 +167,7 @@ impl<'a> Accessor<'a> {
         allocation
             .judge(self.operation, "uses", offset, len)
             .or_else(|violation| self.refuse(violation))?;
-        Ok(allocation
-            .block_at(offset, self.operation.tick)
-            .end
-            .saturating_sub(offset))
+        Ok(allocation.block_at(offset, self.operation.tick).end.saturating_sub(offset))
     }
 
     /// Copies between two ranges, which may overlap. Within device memory, bytes that were never
@@ -220,8 +189,7 @@ impl<'a> Accessor<'a> {
         let to = self.reach(&state, &mut held, Access::Write, false, target, &footprint)?;
         for gap in &from.carried {
             let shift = |offset| offset - from.offset + to.offset;
-            to.allocation
-                .unwrite(shift(gap.start)..shift(gap.end), self.operation.tick);
+            to.allocation.unwrite(shift(gap.start)..shift(gap.end), self.operation.tick);
         }
         let binds = |sample: &SourceSample| {
             sample.still_binds(
@@ -231,10 +199,7 @@ impl<'a> Accessor<'a> {
                 from.offset..from.offset + len,
             )
         };
-        let sample = self
-            .sample
-            .filter(|_| to.allocation.space == Space::Device)
-            .filter(binds);
+        let sample = self.sample.filter(|_| to.allocation.space == Space::Device).filter(binds);
         let (from, mut to) = (from.bytes, to.bytes);
         drop((held, state));
         let Some(sample) = sample else {
@@ -261,11 +226,8 @@ impl<'a> Accessor<'a> {
     }
 
     fn fail(&self, violation: Violation) -> Error {
-        let code = self
-            .runner
-            .map_or(ACL_ERROR_RT_DRV_INTERNAL_ERROR, |(_, unit)| {
-                unit.fault_code()
-            });
+        let code =
+            self.runner.map_or(ACL_ERROR_RT_DRV_INTERNAL_ERROR, |(_, unit)| unit.fault_code());
         let error = Error::new(code, violation.message.lines().next().unwrap_or_default());
         violation.report(self.world, self.operation);
         error
@@ -275,18 +237,16 @@ impl<'a> Accessor<'a> {
     fn find<'s>(&self, state: &'s State, address: u64) -> Result<&'s Allocation> {
         let (kind, problem) = match state.ledger.find(address) {
             Some(allocation) if self.can_reach(allocation) => return Ok(allocation),
-            Some(allocation) => (
-                Kind::Misuse,
-                format!("{allocation}, to which its device has no peer access"),
-            ),
+            Some(allocation) => {
+                (Kind::Misuse, format!("{allocation}, to which its device has no peer access"))
+            }
             None if is_device_address(address) => (
                 Kind::UseAfterFree,
                 format!("{address:#x}, which was freed long ago or never allocated here"),
             ),
-            None => (
-                Kind::Overrun,
-                format!("{address:#x}, which is neither device nor pinned memory"),
-            ),
+            None => {
+                (Kind::Overrun, format!("{address:#x}, which is neither device nor pinned memory"))
+            }
         };
         let message = format!("{} uses {problem}{}", self.operation, self.operation.site);
         Err(self.fail(Violation::new(kind, message, false)))
@@ -326,10 +286,7 @@ impl<'a> Accessor<'a> {
         // Work that failed may have been meant to write these bytes.
         let excused = acquired < state.last_failure;
         let uses_gaps = matches!(access, Access::Read | Access::Update) && !carries;
-        if let Some(gap) = gaps
-            .first()
-            .filter(|_| uses_gaps && !excused && self.world.sanitizer)
-        {
+        if let Some(gap) = gaps.first().filter(|_| uses_gaps && !excused && self.world.sanitizer) {
             allocation.report_unwritten(state, operation, gap);
         }
         let contents = allocation.contents.borrow();
@@ -346,11 +303,7 @@ impl<'a> Accessor<'a> {
         if access.writes() && footprint.is_dense() {
             backing.prepare_to_fill(offset..offset + footprint.span);
         }
-        let carried = if carries && !excused {
-            std::mem::take(&mut gaps)
-        } else {
-            Vec::new()
-        };
+        let carried = if carries && !excused { std::mem::take(&mut gaps) } else { Vec::new() };
         for gap in gaps {
             let (address, bytes) = (allocation.address + gap.start as u64, backing.region(gap));
             // SAFETY: the bytes hold nothing that was written, and their backing is about to be held.
@@ -362,11 +315,6 @@ impl<'a> Accessor<'a> {
             }
         }
         let bytes = held.hold(backing, offset..offset + footprint.span);
-        Ok(Reached {
-            allocation,
-            offset,
-            bytes,
-            carried,
-        })
+        Ok(Reached { allocation, offset, bytes, carried })
     }
 }

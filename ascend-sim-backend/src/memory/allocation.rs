@@ -65,21 +65,11 @@ pub(super) struct Violation {
 
 impl Violation {
     pub(super) fn new(kind: Kind, message: String, reachable: bool) -> Self {
-        Self {
-            kind,
-            message,
-            reachable,
-            culprit: None,
-        }
+        Self { kind, message, reachable, culprit: None }
     }
 
     pub(super) fn report(self, world: &World, operation: &Operation) {
-        if self
-            .culprit
-            .as_deref()
-            .unwrap_or(operation)
-            .first_report(self.kind)
-        {
+        if self.culprit.as_deref().unwrap_or(operation).first_report(self.kind) {
             world.report(self.kind, self.message);
         }
     }
@@ -145,10 +135,7 @@ impl Allocation {
         };
         footprint.for_each_run(offset, |run| {
             if access != Access::Write {
-                block.written.gaps(
-                    run.start..block.range.end.clamp(run.start, run.end),
-                    &mut gaps,
-                );
+                block.written.gaps(run.start..block.range.end.clamp(run.start, run.end), &mut gaps);
             }
             if access.writes() {
                 block.written.insert(run);
@@ -175,12 +162,7 @@ impl Allocation {
     ) -> Result<(), Violation> {
         let fits = |block: &mut Block| len <= block.range.end - offset;
         if !self.is_freed()
-            && self
-                .contents
-                .borrow_mut()
-                .blocks
-                .find(offset, operation.tick)
-                .is_some_and(fits)
+            && self.contents.borrow_mut().blocks.find(offset, operation.tick).is_some_and(fits)
         {
             return Ok(());
         }
@@ -189,9 +171,7 @@ impl Allocation {
 
     #[cold]
     fn violation(&self, operation: &Operation, verb: &str, offset: usize, len: usize) -> Violation {
-        let reachable = offset
-            .checked_add(len)
-            .is_some_and(|end| end <= self.reserved);
+        let reachable = offset.checked_add(len).is_some_and(|end| end <= self.reserved);
         let site = &operation.site;
         if let Some(free) = self.freed_by.get() {
             if free.tick > operation.tick {
@@ -200,10 +180,7 @@ impl Allocation {
                     self.freed_in_use(operation, free),
                     reachable,
                 );
-                return Violation {
-                    culprit: Some(free.clone()),
-                    ..violation
-                };
+                return Violation { culprit: Some(free.clone()), ..violation };
             }
             let message = format!(
                 "{operation} {verb} {self}, which {} has released{site}\nreleased by {free}{}",
@@ -211,11 +188,7 @@ impl Allocation {
             );
             return Violation::new(Kind::UseAfterFree, message, false);
         }
-        let Some(block) = self
-            .contents
-            .borrow_mut()
-            .blocks
-            .overrun_from(offset, operation.tick)
+        let Some(block) = self.contents.borrow_mut().blocks.overrun_from(offset, operation.tick)
         else {
             let message = format!(
                 "{operation} {verb} {len} bytes at {:#x}, in no block that its pool has handed out{site}\n\
@@ -259,12 +232,7 @@ impl Allocation {
     pub(super) fn leaked_blocks(&self) -> Vec<String> {
         let describe =
             |block: &Block| format!("{} was never released", self.describe(&block.range));
-        self.contents
-            .borrow()
-            .blocks
-            .acquired()
-            .map(describe)
-            .collect()
+        self.contents.borrow().blocks.acquired().map(describe).collect()
     }
 }
 
@@ -274,14 +242,10 @@ impl Display for Allocation {
         let ordinal = self.device.ordinal;
         match (self.space, self.purpose) {
             (Space::Pinned, _) => write!(f, "the {size}-byte pinned buffer at {address:#x}"),
-            (_, None) => write!(
-                f,
-                "the {size}-byte buffer at {address:#x} on device {ordinal}"
-            ),
-            (_, Some(what)) => write!(
-                f,
-                "{what} ({size} bytes at {address:#x} on device {ordinal})"
-            ),
+            (_, None) => write!(f, "the {size}-byte buffer at {address:#x} on device {ordinal}"),
+            (_, Some(what)) => {
+                write!(f, "{what} ({size} bytes at {address:#x} on device {ordinal})")
+            }
         }
     }
 }

@@ -66,31 +66,20 @@ impl Backing {
             // SAFETY: with no address given, the mapping replaces nothing.
             unsafe { map(ptr::null_mut(), len, libc::MAP_ANONYMOUS, -1) }?
         };
-        Some(Self {
-            start: NonNull::new(start)?,
-            len,
-            is_borrowed: false,
-        })
+        Some(Self { start: NonNull::new(start)?, len, is_borrowed: false })
     }
 
     /// # Safety
     /// The `len` bytes at `start` stay valid for as long as tasks can reach them.
     pub(super) unsafe fn borrowed(start: NonNull<u8>, len: usize) -> Self {
-        Self {
-            start,
-            len,
-            is_borrowed: true,
-        }
+        Self { start, len, is_borrowed: true }
     }
 
     /// Memory that reads as poison, for the host to use directly.
     pub(super) fn poisoned(len: usize) -> Option<Self> {
         let backing = Self::blank(len)?;
         let piece = poison_piece(len);
-        let Some(file) = (len > LAZY_POISON_FROM)
-            .then(|| poison_file(piece))
-            .flatten()
-        else {
+        let Some(file) = (len > LAZY_POISON_FROM).then(|| poison_file(piece)).flatten() else {
             // SAFETY: the memory is ours, and `len` bytes long.
             unsafe { backing.start.write_bytes(POISON, len) };
             return Some(backing);
@@ -106,10 +95,8 @@ impl Backing {
     /// Asks for huge pages where all of one is about to be written, which saves most page faults.
     pub(super) fn prepare_to_fill(&self, range: Range<usize>) {
         let start = self.at(range.start).addr().get();
-        let (first, end) = (
-            start.next_multiple_of(HUGE_PAGE),
-            (start + range.len()) / HUGE_PAGE * HUGE_PAGE,
-        );
+        let (first, end) =
+            (start.next_multiple_of(HUGE_PAGE), (start + range.len()) / HUGE_PAGE * HUGE_PAGE);
         if first < end {
             // SAFETY: this is only advice, about our own mapping.
             unsafe { libc::madvise(first as *mut _, end - first, libc::MADV_HUGEPAGE) };
@@ -145,14 +132,7 @@ unsafe fn map(address: *mut u8, len: usize, flags: i32, descriptor: i32) -> Opti
     let flags = flags | libc::MAP_PRIVATE | libc::MAP_NORESERVE;
     // SAFETY: the caller vouches for the address.
     let start = unsafe {
-        libc::mmap(
-            address.cast(),
-            len,
-            libc::PROT_READ | libc::PROT_WRITE,
-            flags,
-            descriptor,
-            0,
-        )
+        libc::mmap(address.cast(), len, libc::PROT_READ | libc::PROT_WRITE, flags, descriptor, 0)
     };
     (start != libc::MAP_FAILED).then_some(start.cast())
 }

@@ -20,11 +20,7 @@ pub(super) struct Block {
 
 impl Block {
     pub(super) fn new(range: Range<usize>, acquired: Tick) -> Self {
-        Self {
-            range,
-            acquired,
-            written: Written::Nothing,
-        }
+        Self { range, acquired, written: Written::Nothing }
     }
 }
 
@@ -57,19 +53,10 @@ impl Blocks {
         let Some(pool) = self.pool.as_mut().filter(|pool| pool.since < tick) else {
             return Some(&mut self.whole).filter(|whole| whole.range.contains(&offset));
         };
-        let live = pool
-            .live
-            .range_mut(..=offset)
-            .next_back()
-            .map(|(_, block)| block);
+        let live = pool.live.range_mut(..=offset).next_back().map(|(_, block)| block);
         live.filter(held).or_else(|| {
-            let later = pool
-                .released
-                .partition_point(|&(released, _)| released < tick);
-            pool.released[later..]
-                .iter_mut()
-                .map(|(_, block)| block)
-                .find(held)
+            let later = pool.released.partition_point(|&(released, _)| released < tick);
+            pool.released[later..].iter_mut().map(|(_, block)| block).find(held)
         })
     }
 

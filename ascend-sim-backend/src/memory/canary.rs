@@ -36,10 +36,7 @@ impl Canaries {
         unsafe {
             let words = start.add(skipped).cast::<u32>();
             start.write_bytes(POISON, skipped);
-            words
-                .add(count)
-                .cast::<u8>()
-                .write_bytes(POISON, (len - skipped) % WORD);
+            words.add(count).cast::<u8>().write_bytes(POISON, (len - skipped) % WORD);
             if count > 0 {
                 wmemset(words.as_ptr(), CANARY, count);
             }
@@ -65,11 +62,7 @@ impl Canaries {
                 break;
             }
             let start = (found.addr() - words.as_ptr().addr()) / WORD;
-            next = start
-                + words[start..]
-                    .iter()
-                    .take_while(|&&word| word == CANARY)
-                    .count();
+            next = start + words[start..].iter().take_while(|&&word| word == CANARY).count();
             if next - start > 1 || start == 0 || next == count {
                 survivors.push(
                     self.address + (start * WORD) as u64..self.address + (next * WORD) as u64,

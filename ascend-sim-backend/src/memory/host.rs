@@ -8,12 +8,7 @@ use crate::sanitizer::Operation;
 
 /// Runs `work` as the C call that this thread is making.
 fn on_host(world: &World, work: impl FnOnce(&Accessor) -> Result) -> Result {
-    work(&Accessor::new(
-        world,
-        &Operation::this_call(world),
-        None,
-        None,
-    ))
+    work(&Accessor::new(world, &Operation::this_call(world), None, None))
 }
 
 fn is_pageable(world: &World, address: u64) -> bool {

@@ -68,9 +68,7 @@ impl Ledger {
 
     pub(super) fn insert(&mut self, allocation: Box<Allocation>) {
         match allocation.space {
-            Space::Device => self
-                .device
-                .insert(allocation.address >> SLOT_BITS, allocation),
+            Space::Device => self.device.insert(allocation.address >> SLOT_BITS, allocation),
             Space::Pinned => self.pinned.insert(allocation.address, allocation),
         };
     }
@@ -87,18 +85,14 @@ impl Ledger {
     pub(crate) fn peek(&self, address: u64) -> Option<u64> {
         let allocation = self.find(address)?;
         let start = allocation.offset_of(address);
-        let end = start
-            .checked_add(size_of::<u64>())
-            .filter(|&end| end <= allocation.size)?;
+        let end = start.checked_add(size_of::<u64>()).filter(|&end| end <= allocation.size)?;
         let contents = &mut *allocation.contents.borrow_mut();
         let mut gaps = Vec::new();
         let block = contents.blocks.find(start, Tick::NEVER)?;
         block.written.gaps(start..end, &mut gaps);
         let backing = contents.backing.as_ref().filter(|_| gaps.is_empty())?;
         // SAFETY: the word is within the backing, which the ledger holds.
-        Some(u64::from_ne_bytes(unsafe {
-            backing.at(start).cast().read_volatile()
-        }))
+        Some(u64::from_ne_bytes(unsafe { backing.at(start).cast().read_volatile() }))
     }
 
     pub(super) fn find(&self, address: u64) -> Option<&Allocation> {
@@ -126,21 +120,14 @@ impl Ledger {
 
     /// The allocations that have not been freed, in the order of their addresses.
     pub(super) fn live(&self) -> Vec<&Allocation> {
-        let all = self
-            .device
-            .values()
-            .chain(self.pinned.values())
-            .map(Box::as_ref);
+        let all = self.device.values().chain(self.pinned.values()).map(Box::as_ref);
         let mut live: Vec<_> = all.filter(|allocation| !allocation.is_freed()).collect();
         live.sort_unstable_by_key(|allocation| allocation.address);
         live
     }
 
     pub(crate) fn leaks(&self) -> Vec<String> {
-        self.live()
-            .into_iter()
-            .flat_map(Allocation::leaks)
-            .collect()
+        self.live().into_iter().flat_map(Allocation::leaks).collect()
     }
 
     /// Remembers a freed allocation, which still holds so many bytes, and forgets older ones.

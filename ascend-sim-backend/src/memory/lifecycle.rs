@@ -12,13 +12,7 @@ use crate::thread;
 
 impl Device {
     pub(crate) fn used_memory(&self) -> u64 {
-        self.world
-            .lock()
-            .ledger
-            .used
-            .get(&self.ordinal)
-            .copied()
-            .unwrap_or(0)
+        self.world.lock().ledger.used.get(&self.ordinal).copied().unwrap_or(0)
     }
 
     /// Allocates for the user: `size` addressable bytes, which take up `reserved`.
@@ -42,10 +36,7 @@ impl Device {
         purpose: &'static str,
     ) -> Result<DeviceMemory> {
         let address = self.allocate_for(Some(purpose), Space::Device, size, size.max(1))?;
-        let memory = DeviceMemory {
-            world: self.world.clone(),
-            address,
-        };
+        let memory = DeviceMemory { world: self.world.clone(), address };
         memory.initialize(0..size, |bytes| bytes.fill(0));
         Ok(memory)
     }
@@ -72,14 +63,8 @@ impl Device {
     pub(crate) unsafe fn adopt(self: &Arc<Self>, address: u64, size: usize) -> Result {
         // SAFETY: the caller's duty.
         let backing = unsafe { Backing::borrowed(super::host::pageable(address, size)?, size) };
-        self.enter(
-            Some("registered host memory"),
-            Space::Pinned,
-            size,
-            size,
-            Some(backing),
-        )
-        .map(drop)
+        self.enter(Some("registered host memory"), Space::Pinned, size, size, Some(backing))
+            .map(drop)
     }
 
     /// Makes adopted memory ordinary again. It is not remembered, since its owner goes on using it.
@@ -94,8 +79,7 @@ impl Device {
                 .iter()
                 .find(|user| !state.host_has_seen(user, call.tick))
         {
-            self.world
-                .report(Kind::UseAfterFree, allocation.freed_in_use(user, &call));
+            self.world.report(Kind::UseAfterFree, allocation.freed_in_use(user, &call));
         }
     }
 
@@ -118,26 +102,18 @@ impl Device {
             self.ordinal
         );
         let Some(backing) = backing else {
-            bail!(
-                ACL_ERROR_RT_MEMORY_ALLOCATION,
-                "the host cannot provide {size} bytes"
-            );
+            bail!(ACL_ERROR_RT_MEMORY_ALLOCATION, "the host cannot provide {size} bytes");
         };
         let address = match space {
             Space::Pinned => backing.at(0).as_ptr() as u64,
             Space::Device => {
                 *used += reserved as u64;
-                self.world
-                    .timeline
-                    .memory(self.ordinal, state.modelled_now, *used);
+                self.world.timeline.memory(self.ordinal, state.modelled_now, *used);
                 state.ledger.fresh_device_address()
             }
         };
-        let contents = RefCell::new(Contents::new(
-            Some(Arc::new(backing)),
-            size,
-            self.world.tick(),
-        ));
+        let contents =
+            RefCell::new(Contents::new(Some(Arc::new(backing)), size, self.world.tick()));
         let (device, freed_by) = (self.clone(), OnceCell::new());
         state.ledger.insert(Box::new(Allocation {
             address,
@@ -161,31 +137,21 @@ impl Device {
         live.retain(|allocation| {
             allocation.space == Space::Device && allocation.device.ordinal == self.ordinal
         });
-        self.world
-            .leaks
-            .lock()
-            .abandon(live.iter().flat_map(|allocation| allocation.leaks()));
+        self.world.leaks.lock().abandon(live.iter().flat_map(|allocation| allocation.leaks()));
         let addresses: Vec<_> = live.iter().map(|allocation| allocation.address).collect();
-        addresses
-            .into_iter()
-            .for_each(|address| retire(&self.world, &mut state, address, &call));
+        addresses.into_iter().for_each(|address| retire(&self.world, &mut state, address, &call));
     }
 }
 
 /// Frees an allocation on behalf of `call`, and reports the work that still needs it.
 fn retire(world: &World, state: &mut State, address: u64, call: &Arc<Operation>) {
-    let Some(allocation) = state
-        .ledger
-        .find(address)
-        .filter(|allocation| !allocation.is_freed())
+    let Some(allocation) = state.ledger.find(address).filter(|allocation| !allocation.is_freed())
     else {
         return;
     };
     allocation.freed_by.get_or_init(|| call.clone());
     let Contents { backing, users, .. } =
-        allocation
-            .contents
-            .replace(Contents::new(None, allocation.size, call.tick));
+        allocation.contents.replace(Contents::new(None, allocation.size, call.tick));
     // The runtime may free its own memory from the very task that used it.
     let user = users.iter().find(|user| match allocation.purpose {
         Some(_) => state.is_queued(user),
@@ -225,11 +191,7 @@ pub(crate) fn free(address: u64, space: Space) -> Result {
             true => (Kind::UseAfterFree, "was freed long ago, or never allocated"),
             false => (Kind::Misuse, "is not memory that ACL has allocated"),
         };
-        return refuse(
-            kind,
-            ACL_ERROR_RT_DRV_INTERNAL_ERROR,
-            format!("{address:#x} {problem}"),
-        );
+        return refuse(kind, ACL_ERROR_RT_DRV_INTERNAL_ERROR, format!("{address:#x} {problem}"));
     };
     if let Some(earlier) = allocation.freed_by.get() {
         let message = format!("{allocation} has already been released by {earlier}");
@@ -279,9 +241,7 @@ impl DeviceMemory {
 
     /// Sets the contents, before any task uses them.
     pub(crate) fn write(&self, offset: usize, bytes: &[u8]) {
-        self.initialize(offset..offset + bytes.len(), |target| {
-            target.copy_from_slice(bytes)
-        });
+        self.initialize(offset..offset + bytes.len(), |target| target.copy_from_slice(bytes));
     }
 
     fn initialize(&self, range: Range<usize>, fill: impl FnOnce(&mut [u8])) {
@@ -290,9 +250,7 @@ impl DeviceMemory {
             return;
         };
         assert!(range.end <= allocation.size);
-        let Contents {
-            backing, blocks, ..
-        } = &mut *allocation.contents.borrow_mut();
+        let Contents { backing, blocks, .. } = &mut *allocation.contents.borrow_mut();
         if let (Some(backing), Some(block)) = (backing, blocks.find(range.start, Tick::NEVER)) {
             // SAFETY: no task uses the memory yet.
             fill(unsafe { backing.region(range.clone()).as_mut() });

@@ -54,9 +54,7 @@ impl Allocation {
         let order = state.order_of(operation);
         let host = order.map_or(now, |order| order.host);
         let ordered = |other: &Operation| {
-            order
-                .zip(other.place)
-                .is_some_and(|(order, place)| order.covers(place.position))
+            order.zip(other.place).is_some_and(|(order, place)| order.covers(place.position))
                 || state.host_has_seen(other, host)
         };
         let mut contents = self.contents.borrow_mut();
@@ -69,9 +67,7 @@ impl Allocation {
         contents.users.add(operation);
         if contents.shadow.wants_pruning() {
             let oldest = state.oldest_pending(now);
-            contents
-                .shadow
-                .prune(|operation| state.host_has_seen(operation, oldest));
+            contents.shadow.prune(|operation| state.host_has_seen(operation, oldest));
         }
         drop(contents);
         if let Some(conflict) = first {
@@ -82,10 +78,7 @@ impl Allocation {
     #[cold]
     fn report_race(&self, operation: &Operation, writes: bool, conflict: Conflict) {
         let noun = |writes| if writes { "write" } else { "read" };
-        let mut pair = [
-            (&*conflict.other, noun(conflict.other_writes)),
-            (operation, noun(writes)),
-        ];
+        let mut pair = [(&*conflict.other, noun(conflict.other_writes)), (operation, noun(writes))];
         pair.sort_by_key(|(operation, _)| operation.tick);
         let [(first, first_access), (second, second_access)] = pair;
         // The later of the two is the one that lacks a wait.
@@ -111,19 +104,13 @@ impl Allocation {
         let may_write = |declared: &Use| {
             let start = self.offset_of(declared.address);
             let overlaps = start < gap.end && gap.start < start.saturating_add(declared.len);
-            declared
-                .access
-                .map_or(block.contains(&start), |access| access.writes() && overlaps)
+            declared.access.map_or(block.contains(&start), |access| access.writes() && overlaps)
         };
         if let Some(other) = state.queued_before(reader, may_write) {
             self.report_race(
                 reader,
                 false,
-                Conflict {
-                    other,
-                    other_writes: true,
-                    range: gap.clone(),
-                },
+                Conflict { other, other_writes: true, range: gap.clone() },
             );
         } else if reader.first_report(Kind::Uninitialized) {
             let message = format!(

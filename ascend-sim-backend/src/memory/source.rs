@@ -50,14 +50,8 @@ impl SourceSample {
     ) -> bool {
         source.space == Space::Pinned
             && !source.is_freed()
-            && state
-                .order_of(upload)
-                .is_some_and(|order| order.gated <= self.taken)
-            && !source
-                .contents
-                .borrow()
-                .shadow
-                .written_since(range, self.taken)
+            && state.order_of(upload).is_some_and(|order| order.gated <= self.taken)
+            && !source.contents.borrow().shadow.written_since(range, self.taken)
     }
 }
 

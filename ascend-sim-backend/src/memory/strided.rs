@@ -15,11 +15,7 @@ pub(super) struct Footprint {
 
 impl Footprint {
     pub(super) fn dense(len: usize) -> Self {
-        Self {
-            run: len,
-            axes: SmallVec::new(),
-            span: len,
-        }
+        Self { run: len, axes: SmallVec::new(), span: len }
     }
 
     /// Joins what is contiguous, so that a transposed or broadcast tensor is still one run.
@@ -27,17 +23,12 @@ impl Footprint {
         if element == 0 || dimensions.iter().any(|&(count, _)| count == 0) {
             return Self::dense(0);
         }
-        let mut sorted: SmallVec<[_; 8]> = dimensions
-            .iter()
-            .copied()
-            .filter(|&(count, _)| count > 1)
-            .collect();
+        let mut sorted: SmallVec<[_; 8]> =
+            dimensions.iter().copied().filter(|&(count, _)| count > 1).collect();
         sorted.sort_unstable_by_key(|&(_, stride)| stride);
         let mut footprint = Self::dense(element);
         for (count, stride) in sorted {
-            footprint.span = footprint
-                .span
-                .saturating_add((count - 1).saturating_mul(stride));
+            footprint.span = footprint.span.saturating_add((count - 1).saturating_mul(stride));
             if footprint.axes.is_empty() && stride <= footprint.run {
                 footprint.run = footprint.span;
             } else {
@@ -60,8 +51,6 @@ impl Footprint {
                 }
             }
         }
-        walk(&self.axes, start, &mut |start| {
-            visit(start..start + self.run)
-        });
+        walk(&self.axes, start, &mut |start| visit(start..start + self.run));
     }
 }

@@ -23,10 +23,8 @@ impl Written {
             }
             _ => {
                 let ranges = self.spread();
-                while let Some((&start, &end)) = ranges
-                    .range(..=range.end)
-                    .next_back()
-                    .filter(|(_, end)| **end >= range.start)
+                while let Some((&start, &end)) =
+                    ranges.range(..=range.end).next_back().filter(|(_, end)| **end >= range.start)
                 {
                     ranges.remove(&start);
                     range = start.min(range.start)..end.max(range.end);
@@ -42,10 +40,8 @@ impl Written {
 
     pub(super) fn remove(&mut self, range: Range<usize>) {
         let ranges = self.spread();
-        while let Some((&start, &end)) = ranges
-            .range(..range.end)
-            .next_back()
-            .filter(|(_, end)| **end > range.start)
+        while let Some((&start, &end)) =
+            ranges.range(..range.end).next_back().filter(|(_, end)| **end > range.start)
         {
             ranges.remove(&start);
             ranges.extend(
@@ -113,11 +109,7 @@ mod tests {
                 }
                 let mut gaps = Vec::new();
                 set.gaps(asked.clone(), &mut gaps);
-                assert!(
-                    gaps.into_iter()
-                        .flatten()
-                        .eq(asked.filter(|&offset| !flags[offset]))
-                );
+                assert!(gaps.into_iter().flatten().eq(asked.filter(|&offset| !flags[offset])));
             }
         }
     }

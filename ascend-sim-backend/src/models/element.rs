@@ -50,15 +50,9 @@ pub(super) fn from_graph(number: i32) -> aclDataType {
 }
 
 pub(super) fn to_graph(data_type: aclDataType) -> i32 {
-    TYPES
-        .iter()
-        .find(|entry| entry.0 == data_type)
-        .map_or(0, |entry| entry.1)
+    TYPES.iter().find(|entry| entry.0 == data_type).map_or(0, |entry| entry.1)
 }
 
 pub(super) fn size(data_type: aclDataType) -> Option<usize> {
-    TYPES
-        .iter()
-        .find(|entry| entry.0 == data_type)
-        .map(|entry| entry.2)
+    TYPES.iter().find(|entry| entry.0 == data_type).map(|entry| entry.2)
 }

@@ -48,11 +48,8 @@ fn locate<T: Element>(
         .get(index)
         .zip(buffers.get(index))
         .ok_or_else(|| Fault::new(format!("it has no {side} {index}")))?;
-    let held = if tensor.data_type == aclDataType::ACL_BOOL {
-        u8::DATA_TYPE
-    } else {
-        tensor.data_type
-    };
+    let held =
+        if tensor.data_type == aclDataType::ACL_BOOL { u8::DATA_TYPE } else { tensor.data_type };
     if held != T::DATA_TYPE {
         let (name, asked) = (tensor.name.to_string_lossy(), std::any::type_name::<T>());
         return Err(Fault::new(format!(

@@ -108,10 +108,8 @@ impl<'a> Reader<'a> {
     pub fn get(self, name: &str) -> Option<&'a Attribute> {
         self.attributes.get(name).or_else(|| {
             // A compressed name is NUL, then its place in the table in base 127, each digit plus 1.
-            let place = self
-                .table("attr_name_enum")
-                .iter()
-                .position(|entry| entry == name.as_bytes())?;
+            let place =
+                self.table("attr_name_enum").iter().position(|entry| entry == name.as_bytes())?;
             let digits = std::iter::successors(Some(place), |rest| {
                 Some(rest / 127).filter(|&rest| rest > 0)
             });
@@ -137,10 +135,8 @@ impl<'a> Reader<'a> {
         };
         // Compressed texts are places in a table.
         let table = self.table("attr_value_enum");
-        let expanded = list
-            .integers
-            .iter()
-            .filter_map(|&place| table.get(usize::try_from(place).ok()?));
+        let expanded =
+            list.integers.iter().filter_map(|&place| table.get(usize::try_from(place).ok()?));
         list.texts
             .iter()
             .chain(expanded)
@@ -149,31 +145,21 @@ impl<'a> Reader<'a> {
     }
 
     fn table(self, name: &str) -> &'a [Vec<u8>] {
-        let list = self
-            .model
-            .attributes
-            .get(name)
-            .and_then(|attribute| attribute.list.as_ref());
+        let list = self.model.attributes.get(name).and_then(|attribute| attribute.list.as_ref());
         list.map_or(&[], |list| &list.texts)
     }
 }
 
 impl From<i64> for Attribute {
     fn from(integer: i64) -> Self {
-        Self {
-            integer: Some(integer),
-            ..Self::default()
-        }
+        Self { integer: Some(integer), ..Self::default() }
     }
 }
 
 impl From<&[i64]> for Attribute {
     fn from(integers: &[i64]) -> Self {
         Self {
-            list: Some(List {
-                integers: integers.to_vec(),
-                ..List::default()
-            }),
+            list: Some(List { integers: integers.to_vec(), ..List::default() }),
             ..Self::default()
         }
     }
@@ -181,23 +167,14 @@ impl From<&[i64]> for Attribute {
 
 impl From<&[u8]> for Attribute {
     fn from(text: &[u8]) -> Self {
-        Self {
-            text: Some(text.to_vec()),
-            ..Self::default()
-        }
+        Self { text: Some(text.to_vec()), ..Self::default() }
     }
 }
 
 impl FromIterator<String> for Attribute {
     fn from_iter<I: IntoIterator<Item = String>>(texts: I) -> Self {
         let texts = texts.into_iter().map(String::into_bytes).collect();
-        Self {
-            list: Some(List {
-                texts,
-                ..List::default()
-            }),
-            ..Self::default()
-        }
+        Self { list: Some(List { texts, ..List::default() }), ..Self::default() }
     }
 }
 
@@ -207,31 +184,18 @@ mod tests {
 
     #[test]
     fn compressed_names_and_texts_are_expanded() {
-        let numbered = |prefix| {
-            (0..200)
-                .map(move |place| format!("{prefix}{place}"))
-                .collect()
-        };
+        let numbered = |prefix| (0..200).map(move |place| format!("{prefix}{place}")).collect();
         let tables = [
             ("attr_name_enum".into(), numbered("name")),
             ("attr_value_enum".into(), numbered("text")),
         ];
-        let model = Model {
-            attributes: tables.into(),
-            ..Model::default()
-        };
+        let model = Model { attributes: tables.into(), ..Model::default() };
         let attributes = Attributes::from([
             ("\0\x01".into(), 7.into()),
             ("\0\x04\x02".into(), [5i64, 199][..].into()),
         ]);
-        let reader = Reader {
-            model: &model,
-            attributes: &attributes,
-        };
-        assert_eq!(
-            (reader.integer("name0"), reader.integer("name1")),
-            (Some(7), None)
-        );
+        let reader = Reader { model: &model, attributes: &attributes };
+        assert_eq!((reader.integer("name0"), reader.integer("name1")), (Some(7), None));
         assert_eq!(reader.texts("name130"), ["text5", "text199"]);
     }
 }

@@ -38,9 +38,7 @@ impl LoadedModel {
         let context = Context::current()?;
         if let Some(soc) = &description.soc {
             let is_compatible = |built_for: &Chip| built_for.architecture == chip().architecture;
-            let sibling = Chip::ALL
-                .iter()
-                .find(|known| series(known.name) == series(soc));
+            let sibling = Chip::ALL.iter().find(|known| series(known.name) == series(soc));
             ensure!(
                 sibling.is_some_and(is_compatible),
                 ACL_ERROR_GE_PARAM_INVALID,
@@ -51,27 +49,21 @@ impl LoadedModel {
         let model = Self {
             own_twin: description.twin_tag.as_deref().and_then(registry::kept),
             workspace: Mutex::new(Some(
-                context
-                    .device
-                    .allocate_internal(WORKSPACE_BYTES, "model workspace")?,
+                context.device.allocate_internal(WORKSPACE_BYTES, "model workspace")?,
             )),
             current_branch: Mutex::default(),
             description,
             context,
         };
-        let (id, handle) = (
-            NEXT_ID.fetch_add(1, Ordering::Relaxed),
-            LOADED.insert(Arc::new(model)),
-        );
+        let (id, handle) =
+            (NEXT_ID.fetch_add(1, Ordering::Relaxed), LOADED.insert(Arc::new(model)));
         IDS.lock().insert(id, handle as usize);
         Ok(id)
     }
 
     pub fn get(id: u32) -> Result<Arc<Self>> {
         let handle = IDS.lock().get(&id).copied();
-        handle
-            .and_then(|handle| LOADED.find(handle as _))
-            .ok_or_else(|| Self::unknown(id))
+        handle.and_then(|handle| LOADED.find(handle as _)).ok_or_else(|| Self::unknown(id))
     }
 
     pub fn unload(id: u32) -> Result {
@@ -91,10 +83,7 @@ impl LoadedModel {
                 format!("batch size {batch_size} is not one of the model's: {sizes:?}"),
             )
         };
-        sizes
-            .iter()
-            .position(|&size| size == batch_size)
-            .ok_or_else(unknown)
+        sizes.iter().position(|&size| size == batch_size).ok_or_else(unknown)
     }
 
     /// Queues a run. `batch_size` is the one set on the input dataset.
@@ -117,33 +106,17 @@ impl LoadedModel {
             tensor.bytes_at(branch).unwrap_or(0)
         })?;
         // CANN may copy an output out at its largest size, whatever the batch.
-        let outputs = fit("output", &description.outputs, outputs, branch, |tensor| {
-            tensor.bytes
-        })?;
-        let twin = self
-            .own_twin
-            .clone()
-            .or_else(|| registry::find(stream.world(), &description.name));
-        let registrars = [
-            "Simulator::register_model_twin",
-            "ascendSimRegisterModelTwin",
-        ];
+        let outputs = fit("output", &description.outputs, outputs, branch, |tensor| tensor.bytes)?;
+        let twin =
+            self.own_twin.clone().or_else(|| registry::find(stream.world(), &description.name));
+        let registrars = ["Simulator::register_model_twin", "ascendSimRegisterModelTwin"];
         let twin = twin.ok_or_else(|| registry::no_twin("model", &description.name, registrars))?;
 
-        let workspace = self
-            .workspace
-            .lock()
-            .as_ref()
-            .map_or(0, DeviceMemory::address);
-        let addresses: Vec<u64> = inputs
-            .iter()
-            .chain(&outputs)
-            .map(|buffer| buffer.address)
-            .collect();
-        let task = Task::new(
-            format!("model {}", description.name),
-            Unit::Cube,
-            move |run: &Run| {
+        let workspace = self.workspace.lock().as_ref().map_or(0, DeviceMemory::address);
+        let addresses: Vec<u64> =
+            inputs.iter().chain(&outputs).map(|buffer| buffer.address).collect();
+        let task =
+            Task::new(format!("model {}", description.name), Unit::Cube, move |run: &Run| {
                 run.write(workspace, WORKSPACE_BYTES)?;
                 let launch = Launch::new(run, None, &[], 1);
                 let execution = Execution {
@@ -156,11 +129,9 @@ impl LoadedModel {
                 launch.finish(Unit::Cube, || {
                     check_batch_input(&execution).and_then(|()| twin(&execution))
                 })
-            },
-        );
-        let task = addresses
-            .into_iter()
-            .fold(task.writes(workspace, WORKSPACE_BYTES), Task::mentions);
+            });
+        let task =
+            addresses.into_iter().fold(task.writes(workspace, WORKSPACE_BYTES), Task::mentions);
         stream.submit(task.may_block()).map(drop)
     }
 
@@ -174,10 +145,7 @@ impl LoadedModel {
     }
 
     fn unknown(id: u32) -> Error {
-        Error::new(
-            ACL_ERROR_GE_EXEC_MODEL_ID_INVALID,
-            format!("no loaded model has id {id}"),
-        )
+        Error::new(ACL_ERROR_GE_EXEC_MODEL_ID_INVALID, format!("no loaded model has id {id}"))
     }
 }
 
@@ -217,27 +185,20 @@ fn fit(
             ACL_ERROR_GE_PARAM_INVALID,
             "the buffer of {side} `{name}` is null"
         );
-        buffer.bytes = tensor
-            .bytes_at(branch)
-            .map_or(buffer.bytes, |bytes| bytes.min(buffer.bytes));
+        buffer.bytes =
+            tensor.bytes_at(branch).map_or(buffer.bytes, |bytes| bytes.min(buffer.bytes));
     }
     Ok(buffers)
 }
 
 /// The device picks its branch by what the batch input holds when the model runs.
 fn check_batch_input(execution: &Execution<'_>) -> Result<(), Fault> {
-    let index = execution
-        .description
-        .inputs
-        .iter()
-        .position(|input| input.name.as_c_str() == BATCH_INPUT);
+    let index =
+        execution.description.inputs.iter().position(|input| input.name.as_c_str() == BATCH_INPUT);
     let Some((index, queued)) = index.zip(execution.batch_size) else {
         return Ok(());
     };
-    match execution
-        .launch
-        .read(Ptr::<u32>::new(execution.inputs[index].address), 1)?[0]
-    {
+    match execution.launch.read(Ptr::<u32>::new(execution.inputs[index].address), 1)?[0] {
         now if u64::from(now) == queued => Ok(()),
         now => Err(Fault::new(format!(
             "it was queued with batch size {queued}, but its batch input now holds {now}; aclmdlSetDynamicBatchSize writes that at once, \

@@ -89,21 +89,14 @@ impl StandInModel {
         let mut attributes = Attributes::from([
             (
                 name::OUTPUT_NAMES.into(),
-                self.outputs
-                    .iter()
-                    .map(|output| output.name.clone())
-                    .collect(),
+                self.outputs.iter().map(|output| output.name.clone()).collect(),
             ),
             (name::SOC.into(), self.soc.as_bytes().into()),
         ]);
         attributes.extend(
-            self.twin
-                .clone()
-                .map(|twin| (name::TWIN_TAG.into(), registry::keep(twin)[..].into())),
+            self.twin.clone().map(|twin| (name::TWIN_TAG.into(), registry::keep(twin)[..].into())),
         );
-        let graph = graph::Graph {
-            nodes: self.nodes().iter().map(Node::encode_to_vec).collect(),
-        };
+        let graph = graph::Graph { nodes: self.nodes().iter().map(Node::encode_to_vec).collect() };
         let model = graph::Model {
             name: self.name.clone(),
             graphs: vec![graph.encode_to_vec()],
@@ -120,21 +113,14 @@ impl StandInModel {
         set(0, &MAGIC);
         set(field::HEADER_SIZE, &(HEADER_BYTES as u32).to_le_bytes());
         set(field::VERSION, &0x2000_0000u32.to_le_bytes());
-        set(
-            field::NAME,
-            &self.name.as_bytes()[..self.name.len().min(31)],
-        );
+        set(field::NAME, &self.name.as_bytes()[..self.name.len().min(31)]);
         set(field::MODEL_COUNT, &1u32.to_le_bytes());
         set(field::BODY_SIZE, &(body.len() as u64).to_le_bytes());
         [&header[..], &body].concat()
     }
 
     fn nodes(&self) -> Vec<Node> {
-        let mut nodes: Vec<Node> = self
-            .inputs
-            .iter()
-            .map(|input| self.input_node(input))
-            .collect();
+        let mut nodes: Vec<Node> = self.inputs.iter().map(|input| self.input_node(input)).collect();
         let mut output_dims = Vec::new();
         if !self.batch_sizes.is_empty() {
             let selector = Tensor {
@@ -144,64 +130,38 @@ impl StandInModel {
             };
             let mut attributes = Attributes::from([
                 (name::BRANCH_KIND.into(), 1.into()),
-                (
-                    name::BRANCH_COUNT.into(),
-                    (self.batch_sizes.len() as i64).into(),
-                ),
+                (name::BRANCH_COUNT.into(), (self.batch_sizes.len() as i64).into()),
             ]);
             for (branch, &batch) in self.batch_sizes.iter().enumerate() {
-                attributes.insert(
-                    format!("{}{branch}", name::BRANCH_VALUE),
-                    [batch as i64][..].into(),
-                );
+                attributes
+                    .insert(format!("{}{branch}", name::BRANCH_VALUE), [batch as i64][..].into());
                 for (index, output) in self.outputs.iter().enumerate() {
-                    let dims: Vec<_> = with_batch(&output.dims, batch)
-                        .iter()
-                        .map(i64::to_string)
-                        .collect();
+                    let dims: Vec<_> =
+                        with_batch(&output.dims, batch).iter().map(i64::to_string).collect();
                     output_dims.push(format!("{branch},{index},{}", dims.join(",")));
                 }
             }
             nodes.extend([
                 self.input_node(&selector),
-                Node {
-                    kind: name::BRANCH_NODE.into(),
-                    attributes,
-                    ..Node::default()
-                },
+                Node { kind: name::BRANCH_NODE.into(), attributes, ..Node::default() },
             ]);
         }
         nodes.push(Node {
             name: "output".into(),
             kind: name::OUTPUT_NODE.into(),
-            attributes: [(
-                name::BRANCH_OUTPUT_DIMS.into(),
-                output_dims.into_iter().collect(),
-            )]
-            .into(),
-            source_names: self
-                .outputs
-                .iter()
-                .map(|output| output.name.clone())
-                .collect(),
+            attributes: [(name::BRANCH_OUTPUT_DIMS.into(), output_dims.into_iter().collect())]
+                .into(),
+            source_names: self.outputs.iter().map(|output| output.name.clone()).collect(),
             source_indices: vec![0; self.outputs.len()],
-            inputs: self
-                .outputs
-                .iter()
-                .map(|output| self.at_largest_batch(output))
-                .collect(),
+            inputs: self.outputs.iter().map(|output| self.at_largest_batch(output)).collect(),
         });
         nodes
     }
 
     fn input_node(&self, input: &Tensor) -> Node {
         let is_batched = !self.batch_sizes.is_empty() && input.dims.contains(&-1);
-        let batched_dims = is_batched.then(|| {
-            (
-                name::BATCHED_INPUT_DIMS.into(),
-                Attribute::from(&input.dims[..]),
-            )
-        });
+        let batched_dims =
+            is_batched.then(|| (name::BATCHED_INPUT_DIMS.into(), Attribute::from(&input.dims[..])));
         Node {
             name: input.name.clone(),
             kind: name::INPUT_NODES[0].into(),
@@ -212,10 +172,11 @@ impl StandInModel {
     }
 
     fn at_largest_batch(&self, tensor: &Tensor) -> graph::Tensor {
-        let dims = self.batch_sizes.iter().max().map_or_else(
-            || tensor.dims.clone(),
-            |&batch| with_batch(&tensor.dims, batch),
-        );
+        let dims = self
+            .batch_sizes
+            .iter()
+            .max()
+            .map_or_else(|| tensor.dims.clone(), |&batch| with_batch(&tensor.dims, batch));
         graph::Tensor {
             data_type: element::to_graph(tensor.data_type),
             shape: Some(graph::Shape { dims }),

@@ -27,10 +27,7 @@ impl Argument for Vec<Tensor> {
 
     fn check(raw: Self::Raw, name: &'static str) -> Result<Self> {
         let handles = resolve(&TENSOR_LISTS, raw, name)?;
-        handles
-            .iter()
-            .map(|&handle| Tensor::check(handle as _, "a tensor of the list"))
-            .collect()
+        handles.iter().map(|&handle| Tensor::check(handle as _, "a tensor of the list")).collect()
     }
 }
 
@@ -39,10 +36,7 @@ impl Argument for Scalar {
 
     fn check(raw: Self::Raw, name: &'static str) -> Result<Self> {
         let scalar = resolve(&SCALARS, raw, name)?;
-        Ok(Self {
-            dtype: element_type(scalar.dtype, name)?,
-            bytes: scalar.bytes,
-        })
+        Ok(Self { dtype: element_type(scalar.dtype, name)?, bytes: scalar.bytes })
     }
 }
 

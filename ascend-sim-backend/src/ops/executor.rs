@@ -37,22 +37,10 @@ impl Executor {
         workspace_size: *mut u64,
         executor: *mut *mut aclOpExecutor,
     ) -> Result {
-        ensure!(
-            !workspace_size.is_null(),
-            ACLNN_ERR_PARAM_NULLPTR,
-            "workspaceSize is null"
-        );
-        ensure!(
-            !executor.is_null(),
-            ACLNN_ERR_PARAM_NULLPTR,
-            "executor is null"
-        );
+        ensure!(!workspace_size.is_null(), ACLNN_ERR_PARAM_NULLPTR, "workspaceSize is null");
+        ensure!(!executor.is_null(), ACLNN_ERR_PARAM_NULLPTR, "executor is null");
         let size = plan.workspace_size() as u64;
-        let handle = EXECUTORS.insert(Arc::new(Self {
-            operator,
-            plan,
-            repeats: false.into(),
-        }));
+        let handle = EXECUTORS.insert(Arc::new(Self { operator, plan, repeats: false.into() }));
         // SAFETY: neither is null, so both are writable.
         unsafe {
             workspace_size.write(size);
@@ -106,11 +94,7 @@ impl Executor {
 
     /// For the calls that manage an executor, which have a code of their own for a null one.
     pub(crate) fn find(handle: *mut aclOpExecutor) -> Result<Arc<Self>> {
-        ensure!(
-            !handle.is_null(),
-            ACLNN_ERR_INNER_NULLPTR,
-            "executor is null"
-        );
+        ensure!(!handle.is_null(), ACLNN_ERR_INNER_NULLPTR, "executor is null");
         resolve(&EXECUTORS, handle, "executor")
     }
 
@@ -142,10 +126,7 @@ impl Executor {
             Among::All => 0..inputs + outputs,
         };
         let operator = self.operator;
-        require!(
-            index < operands.len(),
-            "{operator} has no such tensor with index {index}"
-        );
+        require!(index < operands.len(), "{operator} has no such tensor with index {index}");
         let is_this = |storage| match storage {
             Storage::Device { handle, .. } => handle == tensor as usize,
             Storage::Constant(_) => false,

@@ -51,35 +51,21 @@ impl Launch {
                 Ok(span(first, operand.layout.span() * size))
             }
         };
-        let spans = executor
-            .plan
-            .operands()
-            .map(locate)
-            .collect::<Result<_>>()?;
+        let spans = executor.plan.operands().map(locate).collect::<Result<_>>()?;
         let workspace = span(workspace, executor.plan.workspace_size());
-        Ok(Self {
-            executor,
-            spans,
-            workspace,
-        })
+        Ok(Self { executor, spans, workspace })
     }
 
     pub(super) fn into_task(self) -> Task {
         let (spans, workspace) = (self.spans.clone(), self.workspace.clone());
         let (inputs, outputs) = spans.split_at(self.plan().inputs.len());
-        let mut task = Task::new(
-            self.executor.operator,
-            self.plan().unit,
-            move |run: &Run| Running { launch: &self, run }.run(),
-        );
+        let mut task = Task::new(self.executor.operator, self.plan().unit, move |run: &Run| {
+            Running { launch: &self, run }.run()
+        });
         for input in inputs.iter().filter(|span| !span.is_empty()) {
             task = task.reads(input.start, bytes(input));
         }
-        for output in outputs
-            .iter()
-            .chain([&workspace])
-            .filter(|span| !span.is_empty())
-        {
+        for output in outputs.iter().chain([&workspace]).filter(|span| !span.is_empty()) {
             task = task.writes(output.start, bytes(output));
         }
         task
@@ -134,12 +120,7 @@ impl<'a> Running<'a> {
         }
 
         // Checked last, since a span that runs past its allocation overlaps for another reason.
-        match self
-            .launch
-            .spans
-            .iter()
-            .position(|span| overlap(span, workspace))
-        {
+        match self.launch.spans.iter().position(|span| overlap(span, workspace)) {
             Some(index) => {
                 let problem = format!("the workspace overlaps {}", plan.operand(index));
                 Err(self.fault(Kind::Misuse, problem))
@@ -167,15 +148,9 @@ impl<'a> Running<'a> {
             Storage::Constant(value) => std::ptr::from_ref(value).cast_mut().cast(),
             Storage::Device { .. } if layout.len() == 0 => std::ptr::dangling_mut::<u64>().cast(),
             Storage::Device { .. } => {
-                let axes = layout
-                    .0
-                    .iter()
-                    .map(|axis| (axis.len, axis.stride.saturating_mul(size)));
+                let axes = layout.0.iter().map(|axis| (axis.len, axis.stride.saturating_mul(size)));
                 let axes: SmallVec<[_; 4]> = axes.collect();
-                self.run
-                    .access_strided(access, address, size, &axes)?
-                    .cast::<u8>()
-                    .as_ptr()
+                self.run.access_strided(access, address, size, &axes)?.cast::<u8>().as_ptr()
             }
         };
         if !(base as usize).is_multiple_of(size) {
@@ -223,11 +198,7 @@ impl<'a> Running<'a> {
         };
         // SAFETY: `memory` has room for the elements, and is kept beside the view.
         let view = unsafe { output.dense_at(memory.as_mut_ptr().cast()) };
-        Ok(Temporary {
-            _memory: memory,
-            view,
-            output,
-        })
+        Ok(Temporary { _memory: memory, view, output })
     }
 
     fn with_outputs(&self, work: &mut dyn FnMut(&mut [ViewMut]) -> Result) -> Result {

@@ -31,21 +31,14 @@ pub(crate) struct Scalar {
 impl Scalar {
     pub(super) fn value<T: Lane>(self) -> T {
         let mut value = [T::default()];
-        T::widen(
-            self.dtype,
-            &bytemuck::bytes_of(&self.bytes)[..self.dtype.size()],
-            &mut value,
-        );
+        T::widen(self.dtype, &bytemuck::bytes_of(&self.bytes)[..self.dtype.size()], &mut value);
         value[0]
     }
 }
 
 impl From<f64> for Scalar {
     fn from(value: f64) -> Self {
-        Self {
-            dtype: DType::F64,
-            bytes: value.to_bits(),
-        }
+        Self { dtype: DType::F64, bytes: value.to_bits() }
     }
 }
 
@@ -74,28 +67,15 @@ impl Tensor {
         descriptor: &TensorDescriptor,
         name: &'static str,
     ) -> Result<Self> {
-        let TensorDescriptor {
-            shape,
-            strides,
-            offset,
-            format,
-            ..
-        } = descriptor;
+        let TensorDescriptor { shape, strides, offset, format, .. } = descriptor;
         let dtype = element_type(descriptor.dtype, name)?;
-        require!(
-            shape.len() <= MAX_RANK,
-            "{name} has {} axes, more than {MAX_RANK}",
-            shape.len()
-        );
+        require!(shape.len() <= MAX_RANK, "{name} has {} axes, more than {MAX_RANK}", shape.len());
         require!(
             PLAIN_FORMATS.contains(format),
             "{name} has format {}, which is not supported",
             format.0
         );
-        require!(
-            shape.iter().all(|&len| len >= 0),
-            "{name} has a negative size in {shape:?}"
-        );
+        require!(shape.iter().all(|&len| len >= 0), "{name} has a negative size in {shape:?}");
         require!(*offset >= 0, "{name} has the negative offset {offset}");
 
         let mut layout = Layout::dense(&shape.iter().map(|&len| len as usize).collect::<Shape>());
@@ -104,23 +84,14 @@ impl Tensor {
             axis.stride = stride as usize;
         }
         let offset = *offset as usize;
-        let lengths = layout
-            .0
-            .iter()
-            .fold(1, |product, axis| axis.len.max(1).saturating_mul(product));
+        let lengths =
+            layout.0.iter().fold(1, |product, axis| axis.len.max(1).saturating_mul(product));
         require!(
             lengths.max(layout.span().saturating_add(offset)) <= MAX_ELEMENTS,
             "{name}, of shape {shape:?}, reaches further than any device's memory"
         );
         let storage = Storage::Device { handle, offset };
-        Ok(Self {
-            name,
-            dtype,
-            format: *format,
-            layout,
-            storage,
-            precision: None,
-        })
+        Ok(Self { name, dtype, format: *format, layout, storage, precision: None })
     }
 
     /// A tensor of that shape in which every element is `value`.
@@ -151,17 +122,11 @@ impl Tensor {
 
     /// Makes values pass through `dtype`, the type in which the chip computes.
     pub(super) fn through(self, dtype: DType) -> Self {
-        Self {
-            precision: Some(Precision::Of(dtype)),
-            ..self
-        }
+        Self { precision: Some(Precision::Of(dtype)), ..self }
     }
 
     pub(super) fn permuted(self, order: impl IntoIterator<Item = usize>) -> Self {
-        Self {
-            layout: self.layout.permuted(order),
-            ..self
-        }
+        Self { layout: self.layout.permuted(order), ..self }
     }
 
     pub(super) fn broadcast(self, shape: &[usize]) -> Result<Self> {
@@ -192,19 +157,13 @@ impl Tensor {
     }
 
     pub(super) fn check_same_type(&self, other: &Self) -> Result {
-        require!(
-            self.dtype == other.dtype,
-            "{self} and {other} must have the same type"
-        );
+        require!(self.dtype == other.dtype, "{self} and {other} must have the same type");
         Ok(())
     }
 
     pub(super) fn check_same_format(&self, other: &Self) -> Result {
         let (ours, theirs) = (self.format.0, other.format.0);
-        require!(
-            ours == theirs,
-            "{self} has format {ours}, but {other} has format {theirs}"
-        );
+        require!(ours == theirs, "{self} has format {ours}, but {other} has format {theirs}");
         Ok(())
     }
 
@@ -216,23 +175,14 @@ impl Tensor {
 
     pub(super) fn check_rank(&self, ranks: std::ops::RangeInclusive<usize>) -> Result {
         let (least, most) = (ranks.start(), ranks.end());
-        require!(
-            least != most || self.rank() == *least,
-            "{self} must have {least} axes"
-        );
-        require!(
-            ranks.contains(&self.rank()),
-            "{self} must have from {least} to {most} axes"
-        );
+        require!(least != most || self.rank() == *least, "{self} must have {least} axes");
+        require!(ranks.contains(&self.rank()), "{self} must have from {least} to {most} axes");
         Ok(())
     }
 
     /// Requires an output that can take results of type `result`.
     pub(super) fn check_holds(&self, result: DType) -> Result {
-        require!(
-            result.converts_to(self.dtype),
-            "{self} cannot hold a result of type {result}"
-        );
+        require!(result.converts_to(self.dtype), "{self} cannot hold a result of type {result}");
         self.check_type(DTypes::ALL)
     }
 
@@ -248,11 +198,7 @@ impl Tensor {
 }
 
 pub(super) fn check_type(dtype: DType, supported: DTypes, name: &str) -> Result {
-    let supported = if chip().is_310p() {
-        supported.without(DType::Bf16)
-    } else {
-        supported
-    };
+    let supported = if chip().is_310p() { supported.without(DType::Bf16) } else { supported };
     require!(
         supported.contains(dtype),
         "{name} has type {dtype}, but on {} it must be one of {supported}",

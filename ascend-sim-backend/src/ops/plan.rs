@@ -39,28 +39,15 @@ impl Plan {
     }
 
     pub(super) fn with_work(inputs: Vec<Tensor>, outputs: Vec<Tensor>, work: Work) -> Self {
-        Self {
-            inputs,
-            outputs,
-            work,
-            unit: Unit::Vector,
-            blockwise: false,
-            repeatable: true,
-        }
+        Self { inputs, outputs, work, unit: Unit::Vector, blockwise: false, repeatable: true }
     }
 
     pub(super) fn blockwise(self) -> Self {
-        Self {
-            blockwise: true,
-            ..self
-        }
+        Self { blockwise: true, ..self }
     }
 
     pub(super) fn on_cube(self) -> Self {
-        Self {
-            unit: Unit::Cube,
-            ..self
-        }
+        Self { unit: Unit::Cube, ..self }
     }
 
     pub(super) fn operands(&self) -> impl Iterator<Item = &Tensor> {
@@ -69,9 +56,7 @@ impl Plan {
 
     /// One of [`Self::operands`].
     pub(super) fn operand(&self, index: usize) -> &Tensor {
-        self.inputs
-            .get(index)
-            .unwrap_or_else(|| &self.outputs[index - self.inputs.len()])
+        self.inputs.get(index).unwrap_or_else(|| &self.outputs[index - self.inputs.len()])
     }
 
     /// Bytes of workspace: none if there is nothing to compute, and otherwise a little that grows

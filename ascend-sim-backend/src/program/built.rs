@@ -42,10 +42,7 @@ impl Recorder for Binding {
 
 impl BuiltModel {
     pub fn new(context: Arc<Context>) -> Self {
-        Self {
-            context,
-            state: Mutex::default(),
-        }
+        Self { context, state: Mutex::default() }
     }
 
     /// The model that `stream` is bound to.
@@ -60,10 +57,7 @@ impl BuiltModel {
         model.ok_or_else(|| {
             Error::new(
                 ACL_ERROR_RT_STREAM_MODEL,
-                format!(
-                    "stream {} is not bound to a model; see aclmdlRIBindStream",
-                    stream.id
-                ),
+                format!("stream {} is not bound to a model; see aclmdlRIBindStream", stream.id),
             )
         })
     }
@@ -75,11 +69,7 @@ impl BuiltModel {
     pub fn bind(self: &Arc<Self>, stream: &Arc<Stream>, head: bool) {
         let mut state = self.state.lock();
         state.streams.push(Arc::downgrade(stream));
-        state.tracks.push(Track {
-            stream: stream.id,
-            head,
-            steps: Vec::new(),
-        });
+        state.tracks.push(Track { stream: stream.id, head, steps: Vec::new() });
         drop(state);
         stream
             .context
@@ -98,12 +88,7 @@ impl BuiltModel {
             stream.id
         );
         stream.set_recorder(None);
-        stream
-            .context
-            .extension::<Bindings>()
-            .0
-            .lock()
-            .remove(&stream.handle().addr());
+        stream.context.extension::<Bindings>().0.lock().remove(&stream.handle().addr());
         let mut state = self.state.lock();
         state.tracks.retain(|track| track.stream != stream.id);
         state.program = None;
@@ -121,11 +106,7 @@ impl BuiltModel {
 
     pub fn append(&self, stream: &Stream, step: Step) {
         let mut state = self.state.lock();
-        match state
-            .tracks
-            .iter_mut()
-            .find(|track| track.stream == stream.id)
-        {
+        match state.tracks.iter_mut().find(|track| track.stream == stream.id) {
             Some(track) => track.steps.push(step),
             None => {
                 drop(state);
@@ -140,10 +121,7 @@ impl BuiltModel {
 
     pub fn depend_on(&self, label_list: &Arc<impl Any + Send + Sync>) {
         let list: Weak<_> = Arc::downgrade(label_list);
-        self.state
-            .lock()
-            .label_lists
-            .push(list as Weak<dyn Any + Send + Sync>);
+        self.state.lock().label_lists.push(list as Weak<dyn Any + Send + Sync>);
     }
 
     pub fn end_tasks(&self, stream: &Stream) -> Result {
@@ -204,12 +182,7 @@ impl Model for BuiltModel {
 
     fn destroy(&self) -> Result {
         let streams = std::mem::take(&mut self.state.lock().streams);
-        let bound = streams
-            .iter()
-            .filter_map(Weak::upgrade)
-            .filter(|stream| self.has(stream));
-        bound
-            .into_iter()
-            .try_for_each(|stream| self.unbind(&stream))
+        let bound = streams.iter().filter_map(Weak::upgrade).filter(|stream| self.has(stream));
+        bound.into_iter().try_for_each(|stream| self.unbind(&stream))
     }
 }

@@ -32,17 +32,11 @@ impl InlineFlow {
         let flows = stream.context.extension::<Flows>();
         let mut flows = flows.0.lock();
         flows.retain(|_, flow| flow.strong_count() > 0);
-        flows
-            .get(&stream.handle().addr())
-            .and_then(Weak::upgrade)
-            .unwrap_or_else(|| {
-                let flow = Arc::new(Self {
-                    world: stream.world().clone(),
-                    state: Mutex::default(),
-                });
-                flows.insert(stream.handle().addr(), Arc::downgrade(&flow));
-                flow
-            })
+        flows.get(&stream.handle().addr()).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let flow = Arc::new(Self { world: stream.world().clone(), state: Mutex::default() });
+            flows.insert(stream.handle().addr(), Arc::downgrade(&flow));
+            flow
+        })
     }
 
     /// Puts a task that is being submitted under the control of the stream's labels, if it has any.
@@ -62,18 +56,11 @@ impl InlineFlow {
     /// The task that sets a label or jumps. It must not be governed again.
     pub fn control(self: Arc<Self>, name: &'static str, step: Step) -> Task {
         let step = Arc::new(step);
-        Task::new(name, Unit::Control, move |run: &Run| {
-            self.arrive(&step, run)
-        })
-        .may_block()
+        Task::new(name, Unit::Control, move |run: &Run| self.arrive(&step, run)).may_block()
     }
 
     fn arrive(&self, step: &Arc<Step>, run: &Run) -> Result {
-        let State {
-            history,
-            labels,
-            skipping_to,
-        } = &mut *self.state.lock();
+        let State { history, labels, skipping_to } = &mut *self.state.lock();
         let mut next = history.len();
         history.push(step.clone());
         if let Step::Label(id) = **step {

@@ -40,23 +40,14 @@ impl Program {
                 }
             }
         }
-        Self {
-            tracks,
-            labels,
-            events,
-            length,
-        }
+        Self { tracks, labels, events, length }
     }
 
     pub fn execute(&self, run: &Run) -> Result {
         let mut execution = Execution {
             program: self,
             run,
-            next: self
-                .tracks
-                .iter()
-                .map(|track| track.head.then_some(0))
-                .collect(),
+            next: self.tracks.iter().map(|track| track.head.then_some(0)).collect(),
             recorded: HashSet::new(),
             guard: LoopGuard::default(),
             ended: false,
@@ -126,13 +117,7 @@ impl Execution<'_, '_> {
                 }
             }
             Step::Activate(stream) => self.activate(here, *stream)?,
-            &Step::SwitchStream {
-                comparison,
-                left,
-                right,
-                wide,
-                stream,
-            } => {
+            &Step::SwitchStream { comparison, left, right, wide, stream } => {
                 let value = |address| match wide {
                     true => read(run, address).map(i64::from_ne_bytes),
                     false => read(run, address).map(|bytes| i32::from_ne_bytes(bytes).into()),
@@ -148,17 +133,10 @@ impl Execution<'_, '_> {
     }
 
     fn activate(&mut self, here: Place, stream: u32) -> Result {
-        match self
-            .program
-            .tracks
-            .iter()
-            .position(|track| track.stream == stream)
-        {
-            Some(track) => self.go(
-                here,
-                Place { track, step: 0 },
-                &format!("the start of stream {stream}"),
-            ),
+        match self.program.tracks.iter().position(|track| track.stream == stream) {
+            Some(track) => {
+                self.go(here, Place { track, step: 0 }, &format!("the start of stream {stream}"))
+            }
             None => Err(hang(
                 self.run,
                 format!("a model activates stream {stream}, which is not one of its own"),

@@ -47,14 +47,9 @@ impl Jump {
         let read_word = |address| read(run, address).map(u32::from_ne_bytes);
         Ok(match self {
             Self::Always(target) => Some(target),
-            Self::If {
-                word,
-                comparison,
-                value,
-                target,
-            } => comparison
-                .holds(read_word(*word)?.into(), (*value).into())
-                .then_some(target),
+            Self::If { word, comparison, value, target } => {
+                comparison.holds(read_word(*word)?.into(), (*value).into()).then_some(target)
+            }
             Self::Indexed { word, targets } => {
                 targets.get(read_word(*word)? as usize).or(targets.last())
             }
@@ -130,9 +125,6 @@ impl LoopGuard {
 
 /// Reports what would hang an NPU, and ends the program with a fault instead.
 pub(super) fn hang(run: &Run, what: String) -> Error {
-    run.world().report(
-        Kind::Deadlock,
-        format!("on stream {}, {what}", run.stream().id),
-    );
+    run.world().report(Kind::Deadlock, format!("on stream {}, {what}", run.stream().id));
     Error::new(ACL_ERROR_RT_MODEL_EXECUTE, what)
 }

@@ -66,10 +66,7 @@ impl Checksum {
     /// The sums are copied out so that they stay in vector registers.
     #[inline(always)]
     fn add_inline(&mut self, stripes: &[Stripe]) {
-        let Self {
-            mut sums,
-            mut weighted,
-        } = *self;
+        let Self { mut sums, mut weighted } = *self;
         for stripe in stripes {
             let words: [u64; LANES] = bytemuck::cast(*stripe);
             // Not an iterator, which would be several times slower in a debug build.
@@ -89,9 +86,7 @@ impl Checksum {
         let lanes = self.sums.iter().zip(&self.weighted).zip(0..);
         lanes.fold(0, |total, ((sum, weighted), lane)| {
             let weighted = weighted.wrapping_mul(ODD).rotate_left(3 * lane);
-            total
-                .wrapping_add(sum.rotate_left(lane))
-                .wrapping_add(weighted)
+            total.wrapping_add(sum.rotate_left(lane)).wrapping_add(weighted)
         })
     }
 }
@@ -111,11 +106,7 @@ mod tests {
             assert_ne!(Checksum::of(&copy), original, "bit {bit}");
             copy[bit / 8] ^= 1 << (bit % 8);
         }
-        copy[..512]
-            .iter_mut()
-            .skip(7)
-            .step_by(8)
-            .for_each(|sign| *sign ^= 0x80);
+        copy[..512].iter_mut().skip(7).step_by(8).for_each(|sign| *sign ^= 0x80);
         assert_ne!(Checksum::of(&copy), original);
         bytes[..256].rotate_left(128);
         assert_ne!(Checksum::of(&bytes), original);

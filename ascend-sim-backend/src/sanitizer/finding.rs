@@ -78,12 +78,7 @@ pub struct Finding {
 
 impl Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "ascend-sim: {}: {}",
-            self.kind,
-            self.message.replace('\n', "\n    ")
-        )
+        write!(f, "ascend-sim: {}: {}", self.kind, self.message.replace('\n', "\n    "))
     }
 }
 
@@ -109,20 +104,14 @@ impl World {
     #[cold]
     pub(crate) fn report(&self, kind: Kind, message: impl Into<String>) {
         if self.sanitizer {
-            self.publish(Finding {
-                kind,
-                message: message.into(),
-            });
+            self.publish(Finding { kind, message: message.into() });
         }
     }
 
     /// Reports a bug in the C call that this thread is making.
     #[cold]
     pub(crate) fn report_call(&self, kind: Kind, message: impl Display) {
-        self.report(
-            kind,
-            format!("{}: {message}{}", thread::call_name(), CallSite::here()),
-        );
+        self.report(kind, format!("{}: {message}{}", thread::call_name(), CallSite::here()));
     }
 
     pub(crate) fn publish(&self, mut finding: Finding) {

@@ -13,14 +13,10 @@ pub(crate) struct Leaks {
 
 impl Leaks {
     fn count(&mut self, kind: &'static str) -> &mut usize {
-        let index = self
-            .handles
-            .iter()
-            .position(|entry| entry.0 == kind)
-            .unwrap_or_else(|| {
-                self.handles.push((kind, 0));
-                self.handles.len() - 1
-            });
+        let index = self.handles.iter().position(|entry| entry.0 == kind).unwrap_or_else(|| {
+            self.handles.push((kind, 0));
+            self.handles.len() - 1
+        });
         &mut self.handles[index].1
     }
 
@@ -44,11 +40,6 @@ impl Leaks {
         let handles =
             handles.map(|(kind, count)| format!("{count} {kind} handle(s) never destroyed"));
         let messages = self.abandoned.iter().cloned().chain(memory).chain(handles);
-        messages
-            .map(|message| Finding {
-                kind: Kind::Leak,
-                message,
-            })
-            .collect()
+        messages.map(|message| Finding { kind: Kind::Leak, message }).collect()
     }
 }

@@ -49,12 +49,7 @@ impl Operation {
 
     /// The C call that this thread is making.
     pub(crate) fn this_call(world: &World) -> Arc<Self> {
-        Self::new(
-            thread::call_name().into(),
-            None,
-            world.tick(),
-            CallSite::sample(world),
-        )
+        Self::new(thread::call_name().into(), None, world.tick(), CallSite::sample(world))
     }
 
     /// Whether this is the first finding of its kind about this operation.
@@ -79,15 +74,11 @@ impl Operation {
                 first.stream, self.name, second.stream, later.name
             ),
             (Some(first), None) => {
-                format!(
-                    "missing wait: synchronize stream {} before {}",
-                    first.stream, later.name
-                )
+                format!("missing wait: synchronize stream {} before {}", first.stream, later.name)
             }
-            (None, _) => format!(
-                "missing wait: let {} return before {} is called",
-                self.name, later.name
-            ),
+            (None, _) => {
+                format!("missing wait: let {} return before {} is called", self.name, later.name)
+            }
         }
     }
 }
@@ -95,17 +86,8 @@ impl Operation {
 impl Display for Operation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.place {
-            Some(Place {
-                task,
-                stream,
-                device,
-                ..
-            }) => {
-                write!(
-                    f,
-                    "{} (task {task} on stream {stream} of device {device})",
-                    self.name
-                )
+            Some(Place { task, stream, device, .. }) => {
+                write!(f, "{} (task {task} on stream {stream} of device {device})", self.name)
             }
             None => write!(f, "{} (on the host, thread {})", self.name, self.thread),
         }
@@ -118,10 +100,7 @@ pub(crate) struct Users(SmallVec<[Arc<Operation>; 1]>);
 
 impl Users {
     pub(crate) fn add(&mut self, operation: &Arc<Operation>) {
-        match self
-            .0
-            .binary_search_by_key(&operation.lane(), |user| user.lane())
-        {
+        match self.0.binary_search_by_key(&operation.lane(), |user| user.lane()) {
             Ok(index) if self.0[index].tick < operation.tick => self.0[index] = operation.clone(),
             Ok(_) => {}
             Err(index) => self.0.insert(index, operation.clone()),
@@ -141,9 +120,7 @@ impl Users {
     }
 
     pub(crate) fn same_as(&self, other: &Self) -> bool {
-        self.iter()
-            .map(Arc::as_ptr)
-            .eq(other.iter().map(Arc::as_ptr))
+        self.iter().map(Arc::as_ptr).eq(other.iter().map(Arc::as_ptr))
     }
 }
 
@@ -203,9 +180,8 @@ impl CallSite {
                 .is_multiple_of(CALLS_PER_CLOCK_READING)
         {
             let now = Instant::now();
-            let earned = REFILLED
-                .get()
-                .map_or(1, |then| (now - then).as_micros() / REFILL.as_micros());
+            let earned =
+                REFILLED.get().map_or(1, |then| (now - then).as_micros() / REFILL.as_micros());
             if earned > 0 {
                 REFILLED.set(Some(now));
                 LEFT.set(earned.min(BURST.into()) as u32);
@@ -231,18 +207,11 @@ impl Display for CallSite {
         for line in text.lines().map(str::trim) {
             match (line.starts_with("at "), frames.last_mut()) {
                 (true, Some(frame)) => *frame += &format!(" {line}"),
-                _ => frames.push(
-                    line.split_once(": ")
-                        .map_or(line, |(_, name)| name)
-                        .to_owned(),
-                ),
+                _ => frames.push(line.split_once(": ").map_or(line, |(_, name)| name).to_owned()),
             }
         }
         frames.retain(|frame| !is_plumbing(frame));
-        frames
-            .iter()
-            .take(MAX_FRAMES)
-            .try_for_each(|frame| write!(f, "\n    in {frame}"))
+        frames.iter().take(MAX_FRAMES).try_for_each(|frame| write!(f, "\n    in {frame}"))
     }
 }
 
@@ -260,14 +229,8 @@ fn is_plumbing(frame: &str) -> bool {
         "start_thread",
     ];
     let (name, file) = frame.split_once(" at ").unwrap_or((frame, ""));
-    let in_sources_of = |package| {
-        file.split_once(package)
-            .is_some_and(|(_, rest)| rest.contains("/src/"))
-    };
-    NAMES
-        .iter()
-        .any(|prefix| name.trim_start_matches('<').starts_with(prefix))
-        || ["/rustc/", "ascend-sim-backend", "acl-sys"]
-            .into_iter()
-            .any(in_sources_of)
+    let in_sources_of =
+        |package| file.split_once(package).is_some_and(|(_, rest)| rest.contains("/src/"));
+    NAMES.iter().any(|prefix| name.trim_start_matches('<').starts_with(prefix))
+        || ["/rustc/", "ascend-sim-backend", "acl-sys"].into_iter().any(in_sources_of)
 }

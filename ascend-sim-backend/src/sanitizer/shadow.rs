@@ -31,16 +31,9 @@ impl Span {
         writes: bool,
         ordered: &impl Fn(&Operation) -> bool,
     ) -> Option<(&Arc<Operation>, bool)> {
-        let writer = self
-            .writer()
-            .filter(|writer| !ordered(writer))
-            .map(|writer| (writer, true));
-        let reader = || {
-            self.reads
-                .iter()
-                .find(|reader| !ordered(reader))
-                .map(|reader| (reader, false))
-        };
+        let writer = self.writer().filter(|writer| !ordered(writer)).map(|writer| (writer, true));
+        let reader =
+            || self.reads.iter().find(|reader| !ordered(reader)).map(|reader| (reader, false));
         writer.or_else(|| writes.then(reader)?)
     }
 
@@ -85,19 +78,13 @@ impl Shadow {
             if conflict.is_none()
                 && let Some((other, other_writes)) = span.rival(writes, &ordered)
             {
-                conflict = Some(Conflict {
-                    other: other.clone(),
-                    other_writes,
-                    range: start..span.end,
-                });
+                conflict =
+                    Some(Conflict { other: other.clone(), other_writes, range: start..span.end });
             }
             span.note(operation, writes, now);
         };
         if self.spans.is_empty() {
-            let fresh = || Span {
-                end: range.end,
-                ..Span::default()
-            };
+            let fresh = || Span { end: range.end, ..Span::default() };
             let (start, span) = self.only.get_or_insert_with(|| (range.start, fresh()));
             if (*start..span.end) == range {
                 visit(range.start, span);
@@ -105,11 +92,7 @@ impl Shadow {
             }
             self.spans.extend(self.only.take());
         }
-        if let Some(span) = self
-            .spans
-            .get_mut(&range.start)
-            .filter(|span| span.end == range.end)
-        {
+        if let Some(span) = self.spans.get_mut(&range.start).filter(|span| span.end == range.end) {
             visit(range.start, span);
             return conflict;
         }
@@ -118,15 +101,10 @@ impl Shadow {
         let mut start = range.start;
         while start < range.end {
             self.visited += 1;
-            let next = self
-                .spans
-                .range(start..range.end)
-                .next()
-                .map_or(range.end, |(&next, _)| next);
-            let span = self.spans.entry(start).or_insert_with(|| Span {
-                end: next,
-                ..Span::default()
-            });
+            let next =
+                self.spans.range(start..range.end).next().map_or(range.end, |(&next, _)| next);
+            let span =
+                self.spans.entry(start).or_insert_with(|| Span { end: next, ..Span::default() });
             visit(start, span);
             let end = span.end;
             if writes && start > range.start {
@@ -141,11 +119,8 @@ impl Shadow {
     }
 
     fn split(&mut self, at: usize) {
-        if let Some((_, span)) = self
-            .spans
-            .range_mut(..at)
-            .next_back()
-            .filter(|(_, span)| span.end > at)
+        if let Some((_, span)) =
+            self.spans.range_mut(..at).next_back().filter(|(_, span)| span.end > at)
         {
             let tail = span.clone();
             span.end = at;

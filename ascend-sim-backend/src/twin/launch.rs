@@ -62,13 +62,7 @@ impl<'run> Launch<'run> {
         arguments: &'run [u8],
         blocks: u32,
     ) -> Self {
-        Self {
-            run,
-            origin,
-            arguments,
-            blocks,
-            loans: Loans::default(),
-        }
+        Self { run, origin, arguments, blocks, loans: Loans::default() }
     }
 
     /// Runs user code, and turns its fault into the error that `unit` gives.
@@ -87,12 +81,9 @@ impl<'run> Launch<'run> {
 
     /// The argument block, without the synchronisation address.
     pub fn arguments(&self) -> &[u8] {
-        let has_sync_address = self
-            .origin
-            .is_some_and(|origin| origin.signature.has_sync_address());
-        self.arguments
-            .get(usize::from(has_sync_address) * ADDRESS_BYTES..)
-            .unwrap_or_default()
+        let has_sync_address =
+            self.origin.is_some_and(|origin| origin.signature.has_sync_address());
+        self.arguments.get(usize::from(has_sync_address) * ADDRESS_BYTES..).unwrap_or_default()
     }
 
     /// `len` elements to read.
@@ -151,9 +142,7 @@ impl<'run> Launch<'run> {
         len: impl TryInto<usize>,
     ) -> Result<Slice<'_, T>, Fault> {
         let len = len.try_into().map_err(|_| {
-            Fault::new(format!(
-                "a negative or huge length was asked for at {start:?}"
-            ))
+            Fault::new(format!("a negative or huge length was asked for at {start:?}"))
         });
         self.loans.lend(self.run, access, start, len?)
     }
@@ -167,9 +156,7 @@ impl<'run> Launch<'run> {
         let signature = self.origin.map_or(&unrecorded, |origin| origin.signature);
         let placed = signature.place(&shapes, &mut offsets);
         placed.map_err(|error| {
-            Fault::new(format!(
-                "the twin's parameters are not the kernel's: {error}"
-            ))
+            Fault::new(format!("the twin's parameters are not the kernel's: {error}"))
         })?;
         Ok(offsets)
     }

@@ -30,10 +30,7 @@ impl<T> Ptr<T> {
     /// The pointer `count` elements further on.
     #[must_use]
     pub const fn offset(self, count: usize) -> Self {
-        Self::new(
-            self.0
-                .saturating_add(count.saturating_mul(size_of::<T>()) as u64),
-        )
+        Self::new(self.0.saturating_add(count.saturating_mul(size_of::<T>()) as u64))
     }
 
     /// The same address, as a pointer to `U`.
@@ -78,9 +75,7 @@ impl Loans {
     ) -> Result<Slice<'a, T>, Fault> {
         let bytes = len.checked_mul(size_of::<T>());
         let bytes = bytes.ok_or_else(|| {
-            Fault::new(format!(
-                "{len} elements at {start:?} exceed the address space"
-            ))
+            Fault::new(format!("{len} elements at {start:?} exceed the address space"))
         })?;
         let data = match bytes {
             0 => NonNull::dangling(),
@@ -93,10 +88,8 @@ impl Loans {
             )));
         }
 
-        let (range, is_mutable) = (
-            start.0..start.0 + bytes as u64,
-            !matches!(access, Access::Read),
-        );
+        let (range, is_mutable) =
+            (start.0..start.0 + bytes as u64, !matches!(access, Access::Read));
         let overlaps = |other: &Range<u64>| other.start.max(range.start) < other.end.min(range.end);
         let mut loans = self.0.borrow_mut();
         if loans
@@ -108,11 +101,7 @@ impl Loans {
             )));
         }
         loans.push((range.clone(), is_mutable));
-        Ok(Slice {
-            data: NonNull::slice_from_raw_parts(data, len),
-            range,
-            loans: self,
-        })
+        Ok(Slice { data: NonNull::slice_from_raw_parts(data, len), range, loans: self })
     }
 }
 

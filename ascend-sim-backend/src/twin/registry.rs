@@ -20,11 +20,7 @@ impl<T> Default for Named<T> {
 
 pub(crate) fn register<T: Send + Sync + 'static>(world: &World, name: &str, twin: T) {
     // Bound to a name, so that the twin it replaces is dropped outside the lock.
-    let _replaced = world
-        .extension::<Named<T>>()
-        .0
-        .write()
-        .insert(name.to_owned(), twin);
+    let _replaced = world.extension::<Named<T>>().0.write().insert(name.to_owned(), twin);
 }
 
 /// The twin of that name in `world`, or else in the public world.

@@ -79,15 +79,9 @@ impl StandInKernel {
     }
 
     fn symbols(&self) -> Vec<String> {
-        let suffixes: &[&str] = if self.core == CoreType::Mix {
-            &["_mix_aic", "_mix_aiv"]
-        } else {
-            &[""]
-        };
-        suffixes
-            .iter()
-            .map(|suffix| format!("{}{suffix}", self.name))
-            .collect()
+        let suffixes: &[&str] =
+            if self.core == CoreType::Mix { &["_mix_aic", "_mix_aiv"] } else { &[""] };
+        suffixes.iter().map(|suffix| format!("{}{suffix}", self.name)).collect()
     }
 
     fn metadata(&self) -> Vec<u8> {
@@ -99,11 +93,7 @@ impl StandInKernel {
         };
         let mut records = record(1, &kernel_type.to_le_bytes());
         if let Some(shapes) = &self.parameters {
-            let mut end = if self.core == CoreType::Mix {
-                ADDRESS_BYTES
-            } else {
-                0
-            };
+            let mut end = if self.core == CoreType::Mix { ADDRESS_BYTES } else { 0 };
             for (ordinal, shape) in shapes.iter().enumerate() {
                 let offset = shape.offset_after(end);
                 end = offset + shape.size;
@@ -115,11 +105,7 @@ impl StandInKernel {
             }
             records.extend(record(
                 16,
-                &[
-                    &(shapes.len() as u32).to_le_bytes()[..],
-                    &(end as u64).to_le_bytes(),
-                ]
-                .concat(),
+                &[&(shapes.len() as u32).to_le_bytes()[..], &(end as u64).to_le_bytes()].concat(),
             ));
         }
         records.extend(&self.records);
@@ -128,12 +114,7 @@ impl StandInKernel {
 }
 
 fn record(kind: u16, value: &[u8]) -> Vec<u8> {
-    [
-        &kind.to_le_bytes(),
-        &(value.len() as u16).to_le_bytes(),
-        value,
-    ]
-    .concat()
+    [&kind.to_le_bytes(), &(value.len() as u16).to_le_bytes(), value].concat()
 }
 
 impl StandInObject {
@@ -150,8 +131,7 @@ impl StandInObject {
 
     /// Adds an exported device variable with that initial value.
     pub fn global<T: NoUninit>(mut self, name: impl Into<String>, value: &[T]) -> Self {
-        self.globals
-            .push((name.into(), bytemuck::cast_slice(value).to_vec()));
+        self.globals.push((name.into(), bytemuck::cast_slice(value).to_vec()));
         self
     }
 

@@ -8,48 +8,18 @@ use crate::support::*;
 #[test]
 fn loading_checks_files_and_options() {
     let _rig = Rig::new();
-    let (file, directory, mut handle) = (
-        object(k().record(1, [0; 4])),
-        tempfile::tempdir().unwrap(),
-        null_mut(),
-    );
+    let (file, directory, mut handle) =
+        (object(k().record(1, [0; 4])), tempfile::tempdir().unwrap(), null_mut());
     let path = directory.path().join("k.o");
     let c_path = CString::new(path.to_str().unwrap()).unwrap();
-    assert_eq!(
-        call!(aclrtBinaryLoadFromFile(
-            c_path.as_ptr(),
-            null_mut(),
-            &mut handle
-        )),
-        BAD_RT
-    );
+    assert_eq!(call!(aclrtBinaryLoadFromFile(c_path.as_ptr(), null_mut(), &mut handle)), BAD_RT);
     std::fs::write(path, &file).unwrap();
-    ok!(aclrtBinaryLoadFromFile(
-        c_path.as_ptr(),
-        null_mut(),
-        &mut handle
-    ));
-    assert_eq!(
-        call!(aclrtBinaryGetFunction(
-            handle,
-            c"other".as_ptr(),
-            &mut null_mut()
-        )),
-        BAD_RT
-    );
-    assert_eq!(
-        call!(aclrtBinaryGetFunctionByEntry(handle, 1, &mut null_mut())),
-        BAD_RT
-    );
+    ok!(aclrtBinaryLoadFromFile(c_path.as_ptr(), null_mut(), &mut handle));
+    assert_eq!(call!(aclrtBinaryGetFunction(handle, c"other".as_ptr(), &mut null_mut())), BAD_RT);
+    assert_eq!(call!(aclrtBinaryGetFunctionByEntry(handle, 1, &mut null_mut())), BAD_RT);
     ok!(aclrtBinaryGetFunctionByEntry(handle, 0, &mut null_mut()));
-    assert_eq!(
-        [&file[..0], &file[..200]].map(|file| try_load(file, null()).0),
-        [BAD_RT; 2]
-    );
-    assert_eq!(
-        try_load(&object(k().record(8, 40_000u32.to_le_bytes())), null()).0,
-        BAD_RT
-    );
+    assert_eq!([&file[..0], &file[..200]].map(|file| try_load(file, null()).0), [BAD_RT; 2]);
+    assert_eq!(try_load(&object(k().record(8, 40_000u32.to_le_bytes())), null()).0, BAD_RT);
 
     for (kind, value, core) in [
         (1, 1, Some(1)),
@@ -62,13 +32,8 @@ fn loading_checks_files_and_options() {
             type_: aclrtBinaryLoadOptionType(kind),
             value: aclrtBinaryLoadOptionValue { rsv: [value; 4] },
         };
-        let (code, binary) = try_load(
-            &file,
-            &aclrtBinaryLoadOptions {
-                options: &mut option,
-                numOpt: 1,
-            },
-        );
+        let (code, binary) =
+            try_load(&file, &aclrtBinaryLoadOptions { options: &mut option, numOpt: 1 });
         let mut loaded_for = 0;
         match core {
             Some(_) => ok!(aclrtGetFunctionAttribute(
@@ -85,11 +50,8 @@ fn loading_checks_files_and_options() {
 #[test]
 fn both_layers_describe_a_kernel() {
     let _rig = Rig::new();
-    let (binary, kernel) = load(
-        k().code_bytes(100)
-            .record(12, 4u32.to_le_bytes())
-            .record(7, 376u32.to_le_bytes()),
-    );
+    let (binary, kernel) =
+        load(k().code_bytes(100).record(12, 4u32.to_le_bytes()).record(7, 376u32.to_le_bytes()));
     macro_rules! check {
         ($size:ident, $binary:ident, $count:ident, $info:ident, $buffer:ident, $global:ident, $null:expr) => {{
             let ([mut a, mut b], mut pointer) = ([0; 2], null_mut());
@@ -103,15 +65,9 @@ fn both_layers_describe_a_kernel() {
             ok!($info(kernel, 1, &mut a, &mut b));
             assert_eq!((a, b), (8, 8));
             assert_eq!(call!($info(kernel, 2, &mut a, null_mut())), BAD_RT);
+            assert_eq!(call!($count(load(k().without_parameter_records()).1, &mut a)), BAD_RT);
             assert_eq!(
-                call!($count(load(k().without_parameter_records()).1, &mut a)),
-                BAD_RT
-            );
-            assert_eq!(
-                [
-                    call!($count(null(), &mut a)),
-                    call!($buffer(kernel, 1, &mut b))
-                ],
+                [call!($count(null(), &mut a)), call!($buffer(kernel, 1, &mut b))],
                 [$null; 2]
             );
             ok!($global(binary, c"table".as_ptr(), &mut pointer, &mut a));
@@ -157,17 +113,9 @@ fn both_layers_describe_a_kernel() {
             size,
         )
     };
+    assert_eq!(stack(0, 1, 49), (ACL_SUCCESS, stack(0, 0, 0).1 + 74 * 32_768, 32_768));
     assert_eq!(
-        stack(0, 1, 49),
-        (ACL_SUCCESS, stack(0, 0, 0).1 + 74 * 32_768, 32_768)
-    );
-    assert_eq!(
-        [
-            stack(0, 1, 50).0,
-            stack(0, 2, 0).0,
-            stack(2, 0, 0).0,
-            stack(1, 0, 0).0
-        ],
+        [stack(0, 1, 50).0, stack(0, 2, 0).0, stack(2, 0, 0).0, stack(1, 0, 0).0],
         [BAD_RT, BAD_RT, BAD_RT, ACL_ERROR_RT_FEATURE_NOT_SUPPORT]
     );
 }
@@ -188,29 +136,12 @@ fn a_symbol_keeps_its_first_entry_and_dangles_after_an_unload() {
         ACL_ERROR_RT_INVALID_SYMBOL
     );
     assert_eq!(
-        call!(rtRegisterFuncSymbol(
-            first,
-            function_key,
-            c"other".as_ptr(),
-            null_mut()
-        )),
+        call!(rtRegisterFuncSymbol(first, function_key, c"other".as_ptr(), null_mut())),
         BAD_RT
     );
     for (binary, size) in [(first, 2), (second, 3)] {
-        ok!(rtRegisterFuncSymbol(
-            binary,
-            function_key,
-            c"k".as_ptr(),
-            null_mut()
-        ));
-        call!(rtRegisterVariable(
-            binary,
-            variable_key,
-            c"table".as_ptr(),
-            size,
-            0,
-            null_mut()
-        ));
+        ok!(rtRegisterFuncSymbol(binary, function_key, c"k".as_ptr(), null_mut()));
+        call!(rtRegisterVariable(binary, variable_key, c"table".as_ptr(), size, 0, null_mut()));
     }
     ok!(aclrtGetFuncBySymbol(function_key, &mut pointer));
     assert_eq!(pointer, kernel);
@@ -219,9 +150,6 @@ fn a_symbol_keeps_its_first_entry_and_dangles_after_an_unload() {
     assert_eq!(read(pointer, size), [1, 2]);
 
     ok!(aclrtBinaryUnLoad(first));
-    assert_eq!(
-        call!(rtGetFuncBySymbol(function_key, &mut pointer)),
-        ACL_ERROR_RT_INVALID_HANDLE
-    );
+    assert_eq!(call!(rtGetFuncBySymbol(function_key, &mut pointer)), ACL_ERROR_RT_INVALID_HANDLE);
     rig.expect(Kind::StaleHandle, &[]);
 }

@@ -13,11 +13,8 @@ impl<const STREAMS: usize> Built<STREAMS> {
         let model = make!(aclmdlRIBuildBegin(0));
         let streams = std::array::from_fn(|index| {
             let stream = make!(aclrtCreateStreamWithConfig(0, ACL_STREAM_PERSISTENT));
-            let flag = if index == 0 {
-                ACL_MODEL_STREAM_FLAG_HEAD
-            } else {
-                ACL_MODEL_STREAM_FLAG_DEFAULT
-            };
+            let flag =
+                if index == 0 { ACL_MODEL_STREAM_FLAG_HEAD } else { ACL_MODEL_STREAM_FLAG_DEFAULT };
             ok!(aclmdlRIBindStream(model, stream, flag));
             stream
         });
@@ -36,10 +33,7 @@ impl<const STREAMS: usize> Built<STREAMS> {
 }
 
 fn labels<const N: usize>() -> ([aclrtLabel; N], aclrtLabelList) {
-    let (mut labels, mut list) = (
-        std::array::from_fn(|_| make!(aclrtCreateLabel())),
-        null_mut(),
-    );
+    let (mut labels, mut list) = (std::array::from_fn(|_| make!(aclrtCreateLabel())), null_mut());
     ok!(aclrtCreateLabelList(labels.as_mut_ptr(), N, &mut list));
     (labels, list)
 }
@@ -89,15 +83,7 @@ fn a_stream_switch_compares_signed_words_of_either_width() {
         let taken = conditions.map(|condition| {
             let (built, mark) = (Built::begin(), filled(1, 1));
             let [head, last] = built.streams;
-            ok!(aclrtSwitchStream(
-                left,
-                condition,
-                right,
-                width,
-                last,
-                null_mut(),
-                head
-            ));
+            ok!(aclrtSwitchStream(left, condition, right, width, last, null_mut(), head));
             fill(head, mark, 0, 1);
             ok!(aclrtActiveStream(last, head));
             built.end(last);
@@ -132,12 +118,7 @@ fn what_would_hang_is_a_finding_and_a_fault() {
     rig.expect(Kind::Deadlock, &["none reached aclmdlRIEndTask"]);
 
     let (unset, ([_], list)) = (Built::<1>::begin(), labels());
-    ok!(aclrtSwitchLabelByIndex(
-        filled(4, 0),
-        1,
-        list,
-        unset.streams[0]
-    ));
+    ok!(aclrtSwitchLabelByIndex(filled(4, 0), 1, list, unset.streams[0]));
     unset.end(unset.streams[0]);
     assert_eq!(unset.run(), ACL_ERROR_RT_MODEL_EXECUTE);
     rig.expect(Kind::Deadlock, &["set on none of its streams"]);
@@ -149,10 +130,7 @@ fn what_would_hang_is_a_finding_and_a_fault() {
     ok!(aclmdlRIExecuteAsync(unreached.model, null_mut()));
     ok!(aclmdlRIDestroy(unreached.model));
     rig.expect(Kind::DestroyOrder, &["still running"]);
-    assert_eq!(
-        call!(aclrtSynchronizeStream(null_mut())),
-        ACL_ERROR_RT_MODEL_EXECUTE
-    );
+    assert_eq!(call!(aclrtSynchronizeStream(null_mut())), ACL_ERROR_RT_MODEL_EXECUTE);
     rig.expect(Kind::Deadlock, &[]);
 }
 
@@ -165,8 +143,5 @@ fn a_label_goes_into_one_list_and_one_place() {
         ACL_ERROR_RT_INTERNAL_ERROR
     );
     ok!(rtLabelSet(label, built.streams[0]));
-    assert_eq!(
-        call!(rtLabelSet(label, built.streams[0])),
-        ACL_ERROR_RT_INTERNAL_ERROR
-    );
+    assert_eq!(call!(rtLabelSet(label, built.streams[0])), ACL_ERROR_RT_INTERNAL_ERROR);
 }

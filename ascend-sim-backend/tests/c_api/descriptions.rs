@@ -9,12 +9,7 @@ use ascend_sim_backend::{Release, TensorDescription, settings};
 use crate::support::*;
 
 fn describe(data_type: aclDataType, dims: &[i64], format: aclFormat) -> *mut aclTensorDesc {
-    call!(aclCreateTensorDesc(
-        data_type,
-        dims.len() as i32,
-        dims.as_ptr(),
-        format
-    ))
+    call!(aclCreateTensorDesc(data_type, dims.len() as i32, dims.as_ptr(), format))
 }
 
 fn seen(desc: *const aclTensorDesc) -> TensorDescription {
@@ -39,14 +34,8 @@ fn counts_and_sizes_are_zero_when_unknown() {
             call!(aclGetTensorDescSize(desc)),
         );
         assert_eq!(got, (rank, count, size), "{dims:?}");
-        assert_eq!(
-            call!(aclGetTensorDescDim(desc, 1)),
-            dims.get(1).copied().unwrap_or(-1)
-        );
-        assert_eq!(
-            call!(aclGetTensorDescDimV2(desc, dims.len(), &mut 0)),
-            ACL_ERROR_INVALID_PARAM
-        );
+        assert_eq!(call!(aclGetTensorDescDim(desc, 1)), dims.get(1).copied().unwrap_or(-1));
+        assert_eq!(call!(aclGetTensorDescDimV2(desc, dims.len(), &mut 0)), ACL_ERROR_INVALID_PARAM);
         call!(aclDestroyTensorDesc(desc));
     }
 }
@@ -55,26 +44,12 @@ fn counts_and_sizes_are_zero_when_unknown() {
 fn null_gets_each_functions_own_answer() {
     let none = null_mut();
     assert!(call!(aclCreateTensorDesc(T::ACL_FLOAT, -1, &1, F::ACL_FORMAT_ND)).is_null());
-    assert!(
-        call!(aclCreateTensorDesc(
-            T::ACL_FLOAT,
-            1,
-            null(),
-            F::ACL_FORMAT_ND
-        ))
-        .is_null()
-    );
+    assert!(call!(aclCreateTensorDesc(T::ACL_FLOAT, 1, null(), F::ACL_FORMAT_ND)).is_null());
     assert_eq!(
-        (
-            call!(aclGetTensorDescType(none)).0,
-            call!(aclGetTensorDescFormat(none)).0
-        ),
+        (call!(aclGetTensorDescType(none)).0, call!(aclGetTensorDescFormat(none)).0),
         (-1, -1)
     );
-    assert_eq!(
-        unsafe { CStr::from_ptr(call!(aclGetTensorDescName(none))) },
-        c""
-    );
+    assert_eq!(unsafe { CStr::from_ptr(call!(aclGetTensorDescName(none))) }, c"");
     assert!(
         call!(aclGetTensorDescByIndex(none, 0)).is_null()
             && call!(aclGetTensorDescAddress(none)).is_null()
@@ -103,10 +78,7 @@ fn the_getters_show_the_origin_and_hide_the_storage() {
     ok!(aclSetTensorStorageFormat(desc, F::ACL_FORMAT_FRACTAL_NZ));
     ok!(aclSetTensorStorageShape(desc, 4, [1, 1, 16, 16].as_ptr()));
     assert_eq!(
-        (
-            call!(aclGetTensorDescFormat(desc)),
-            call!(aclGetTensorDescSize(desc))
-        ),
+        (call!(aclGetTensorDescFormat(desc)), call!(aclGetTensorDescSize(desc))),
         (F::ACL_FORMAT_ND, 12)
     );
     assert_eq!(
@@ -122,21 +94,13 @@ fn the_getters_show_the_origin_and_hide_the_storage() {
     assert_eq!(range, [1, 9]);
     for (axis, room) in [(1, 2), (0, 1)] {
         assert_eq!(
-            call!(aclGetTensorDescDimRange(
-                desc,
-                axis,
-                room,
-                range.as_mut_ptr()
-            )),
+            call!(aclGetTensorDescDimRange(desc, axis, room, range.as_mut_ptr())),
             ACL_ERROR_INVALID_PARAM
         );
     }
 
     call!(aclSetTensorDescName(desc, c"x".as_ptr()));
-    call!(aclSetTensorDescName(
-        desc,
-        call!(aclGetTensorDescName(desc))
-    ));
+    call!(aclSetTensorDescName(desc, call!(aclGetTensorDescName(desc))));
     assert_eq!(&*seen(desc).name, c"x");
     call!(aclSetTensorDescName(desc, null()));
     assert_eq!(&*seen(desc).name, c"");
@@ -150,37 +114,22 @@ fn a_conversion_keeps_the_old_label_and_a_fractal_needs_its_block_size() {
         let code = call!(aclTransTensorDescFormat(source, to, &mut result));
         let converted =
             TensorDescription::of(result).map(|converted| (converted.shape, converted.format));
-        [source, result]
-            .into_iter()
-            .for_each(|desc| call!(aclDestroyTensorDesc(desc)));
+        [source, result].into_iter().for_each(|desc| call!(aclDestroyTensorDesc(desc)));
         converted.ok_or(code)
     };
-    let (nchw, nd, nz) = (
-        F::ACL_FORMAT_NCHW,
-        F::ACL_FORMAT_ND,
-        F::ACL_FORMAT_FRACTAL_NZ,
-    );
+    let (nchw, nd, nz) = (F::ACL_FORMAT_NCHW, F::ACL_FORMAT_ND, F::ACL_FORMAT_FRACTAL_NZ);
     assert_eq!(
         convert(&[1, 17, 2, 3], nchw, F::ACL_FORMAT_NC1HWC0),
         Ok((vec![1, 2, 2, 3, 16], nchw))
     );
-    assert_eq!(
-        convert(&[20, 20], nd, aclFormat(nz.0 | 4 << 24)),
-        Ok((vec![3, 2, 16, 8], nd))
-    );
+    assert_eq!(convert(&[20, 20], nd, aclFormat(nz.0 | 4 << 24)), Ok((vec![3, 2, 16, 8], nd)));
     let bare = match settings().unwrap().release {
         Release::Legacy => Ok((vec![2, 2, 16, 16], nd)),
         _ => Err(ACL_ERROR_GE_SHAPE_INVALID),
     };
     assert_eq!(convert(&[20, 20], nd, nz), bare);
-    assert_eq!(
-        convert(&[1, 2, 3, 4], nchw, nchw),
-        Err(ACL_ERROR_GE_FORMAT_INVALID)
-    );
-    assert_eq!(
-        convert(&[1, -1, 3, 4], nchw, F::ACL_FORMAT_NHWC),
-        Err(ACL_ERROR_GE_SHAPE_INVALID)
-    );
+    assert_eq!(convert(&[1, 2, 3, 4], nchw, nchw), Err(ACL_ERROR_GE_FORMAT_INVALID));
+    assert_eq!(convert(&[1, -1, 3, 4], nchw, F::ACL_FORMAT_NHWC), Err(ACL_ERROR_GE_SHAPE_INVALID));
 }
 
 #[test]

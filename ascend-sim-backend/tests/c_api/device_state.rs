@@ -13,45 +13,24 @@ const BAD_RT: aclError = ACL_ERROR_RT_PARAM_INVALID;
 fn the_install_and_the_chip_describe_themselves() {
     let rig = Rig::new();
     let (mut text, mut list, mut count, mut value) = ([1; 128], null(), 0, 0);
-    ok!(aclsysGetVersionStr(
-        c"runtime".as_ptr().cast_mut(),
-        text.as_mut_ptr()
-    ));
+    ok!(aclsysGetVersionStr(c"runtime".as_ptr().cast_mut(), text.as_mut_ptr()));
     assert_eq!(unsafe { CStr::from_ptr(text.as_ptr()) }, c"9.1.0");
     ok!(aclGetCannAttributeList(&mut list, &mut count));
     ok!(aclGetCannAttribute(unsafe { *list.add(1) }, &mut value));
     assert_eq!((count, value), (3, 1));
     assert_eq!(
-        call!(aclGetCannAttribute(
-            aclCannAttr::ACL_CANN_ATTR_UNDEFINED,
-            &mut value
-        )),
+        call!(aclGetCannAttribute(aclCannAttr::ACL_CANN_ATTR_UNDEFINED, &mut value)),
         ACL_ERROR_INVALID_PARAM
     );
-    for (soc, expected) in [
-        (c"Ascend910_9382", 1),
-        (c"Ascend910B", 0),
-        (c"Ascend310P3", 0),
-    ] {
+    for (soc, expected) in [(c"Ascend910_9382", 1), (c"Ascend910B", 0), (c"Ascend310P3", 0)] {
         ok!(aclrtCheckArchCompatibility(soc.as_ptr(), &mut value));
         assert_eq!(value, expected);
     }
-    assert_eq!(
-        call!(aclrtCheckArchCompatibility(c"".as_ptr(), &mut value)),
-        BAD_RT
-    );
-    ok!(aclrtGetDeviceCapability(
-        rig.device(),
-        aclrtDevFeatureType(1),
-        &mut value
-    ));
+    assert_eq!(call!(aclrtCheckArchCompatibility(c"".as_ptr(), &mut value)), BAD_RT);
+    ok!(aclrtGetDeviceCapability(rig.device(), aclrtDevFeatureType(1), &mut value));
     assert_eq!(value, 1);
     assert_eq!(
-        call!(aclrtGetDeviceCapability(
-            rig.device(),
-            aclrtDevFeatureType(7),
-            &mut value
-        )),
+        call!(aclrtGetDeviceCapability(rig.device(), aclrtDevFeatureType(7), &mut value)),
         BAD_RT
     );
 }
@@ -59,10 +38,7 @@ fn the_install_and_the_chip_describe_themselves() {
 #[test]
 fn a_core_limit_holds_until_it_is_reset() {
     let rig = Rig::with(Lease::builder().devices(2));
-    let (device, vector) = (
-        rig.device(),
-        aclrtDevResLimitType::ACL_RT_DEV_RES_VECTOR_CORE,
-    );
+    let (device, vector) = (rig.device(), aclrtDevResLimitType::ACL_RT_DEV_RES_VECTOR_CORE);
     let limit = || {
         let (mut of_device, mut of_thread) = (0, 0);
         ok!(aclrtGetDeviceResLimit(device, vector, &mut of_device));
@@ -71,10 +47,7 @@ fn a_core_limit_holds_until_it_is_reset() {
         of_device
     };
     let all = limit();
-    assert_eq!(
-        call!(aclrtSetDeviceResLimit(device, vector, all + 1)),
-        BAD_RT
-    );
+    assert_eq!(call!(aclrtSetDeviceResLimit(device, vector, all + 1)), BAD_RT);
     assert_eq!(
         call!(aclrtSetDeviceResLimit(rig.ordinals()[1], vector, 1)),
         ACL_ERROR_RT_DEV_SETUP_ERROR
@@ -89,23 +62,13 @@ fn a_core_limit_holds_until_it_is_reset() {
 fn a_lost_device_is_abnormal() {
     let rig = Rig::new();
     let (device, mut status) = (rig.device(), aclrtDeviceStatus::ACL_RT_DEVICE_STATUS_END);
-    let (mut load, mut error) = (
-        aclrtUtilizationInfo::default(),
-        aclrtErrorInfo {
-            hasDetail: 1,
-            ..Default::default()
-        },
-    );
+    let (mut load, mut error) =
+        (aclrtUtilizationInfo::default(), aclrtErrorInfo { hasDetail: 1, ..Default::default() });
     ok!(aclrtGetDeviceUtilizationRate(device, &mut load));
     ok!(aclrtGetErrorVerbose(device, &mut error));
     ok!(aclrtQueryDeviceStatus(device, &mut status));
     assert_eq!(
-        (
-            load.cubeUtilization,
-            load.memoryUtilization,
-            error.hasDetail,
-            status.0
-        ),
+        (load.cubeUtilization, load.memoryUtilization, error.hasDetail, status.0),
         (0, -1, 0, 0)
     );
     rig.inject(Fault::DeviceLost { device }).unwrap();
@@ -121,35 +84,20 @@ fn a_callback_learns_which_kernel_failed_and_with_what() {
     extern "C" fn note(info: *mut aclrtExceptionInfo) {
         let (mut function, mut arguments, mut size) = (null_mut(), null_mut(), 0);
         let _ = call!(aclrtGetFuncHandleFromExceptionInfo(info, &mut function));
-        let _ = call!(aclrtGetArgsFromExceptionInfo(
-            info,
-            &mut arguments,
-            &mut size
-        ));
+        let _ = call!(aclrtGetArgsFromExceptionInfo(info, &mut arguments, &mut size));
         let (device, task) = (
             call!(aclrtGetDeviceIdFromExceptionInfo(info)),
             call!(aclrtGetTaskIdFromExceptionInfo(info)),
         );
-        FAILURES
-            .lock()
-            .unwrap()
-            .push((device, task, function as usize, arguments as usize, size));
+        FAILURES.lock().unwrap().push((device, task, function as usize, arguments as usize, size));
     }
     let rig = Rig::new();
     let kernel = StandInKernel::new("k").twin(|_: &Launch, _: Ptr<u8>| Err(twin::Fault::new("no")));
     let object = StandInObject::new().kernel(kernel).build();
     let (mut binary, mut function, mut task, mut block) = (null_mut(), null_mut(), 0, [5u8; 8]);
-    ok!(aclrtBinaryLoadFromData(
-        object.as_ptr().cast(),
-        object.len(),
-        null(),
-        &mut binary
-    ));
+    ok!(aclrtBinaryLoadFromData(object.as_ptr().cast(), object.len(), null(), &mut binary));
     ok!(aclrtBinaryGetFunction(binary, c"k".as_ptr(), &mut function));
-    ok!(rtRegTaskFailCallbackByModule(
-        c"details".as_ptr(),
-        Some(note)
-    ));
+    ok!(rtRegTaskFailCallbackByModule(c"details".as_ptr(), Some(note)));
     fill(null_mut(), fresh(1), 0, 1);
     ok!(aclrtLaunchKernelWithHostArgs(
         function,
@@ -166,10 +114,7 @@ fn a_callback_learns_which_kernel_failed_and_with_what() {
     ok!(rtRegTaskFailCallbackByModule(c"details".as_ptr(), None));
 
     let failures = FAILURES.lock().unwrap().clone();
-    let ours = failures
-        .into_iter()
-        .find(|failure| failure.0 == rig.device() as u32)
-        .unwrap();
+    let ours = failures.into_iter().find(|failure| failure.0 == rig.device() as u32).unwrap();
     assert_eq!((ours.1, ours.2), (task, function as usize));
     assert_eq!(read(ours.3 as Pointer, ours.4 as usize), block);
 }

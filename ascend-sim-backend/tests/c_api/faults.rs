@@ -12,24 +12,13 @@ fn try_malloc() -> aclError {
 fn the_nth_call_fails_and_only_in_its_lease() {
     let rig = Rig::new();
     let code = ACL_ERROR_RT_INTERNAL_ERROR;
-    rig.inject(Fault::Call {
-        function: Function::aclrtMalloc,
-        nth: 2,
-        code,
-    })
-    .unwrap();
+    rig.inject(Fault::Call { function: Function::aclrtMalloc, nth: 2, code }).unwrap();
     let elsewhere = || {
         let _other = Rig::new();
         [(); 3].map(|()| try_malloc())
     };
-    assert_eq!(
-        std::thread::spawn(elsewhere).join().unwrap(),
-        [ACL_SUCCESS; 3]
-    );
-    assert_eq!(
-        [(); 3].map(|()| try_malloc()),
-        [ACL_SUCCESS, code, ACL_SUCCESS]
-    );
+    assert_eq!(std::thread::spawn(elsewhere).join().unwrap(), [ACL_SUCCESS; 3]);
+    assert_eq!([(); 3].map(|()| try_malloc()), [ACL_SUCCESS, code, ACL_SUCCESS]);
     assert_eq!(rig.calls(Function::aclrtMalloc), 3);
     assert_eq!(rig.armed_faults(), []);
 
@@ -45,10 +34,7 @@ fn a_fault_that_cannot_strike_is_refused() {
     for fault in [
         Fault::Kernel { nth: 0 },
         Fault::DeviceLost { device: 0 },
-        Fault::AnyCall {
-            nth: 1,
-            code: ACL_SUCCESS,
-        },
+        Fault::AnyCall { nth: 1, code: ACL_SUCCESS },
     ] {
         assert!(rig.inject(fault).is_err(), "{fault:?}");
     }
@@ -57,22 +43,12 @@ fn a_fault_that_cannot_strike_is_refused() {
 #[test]
 fn resources_run_out() {
     let rig = Rig::new();
-    for fault in [
-        Fault::OutOfMemory { nth: 1 },
-        Fault::StreamLimit(2),
-        Fault::EventLimit(1),
-    ] {
+    for fault in [Fault::OutOfMemory { nth: 1 }, Fault::StreamLimit(2), Fault::EventLimit(1)] {
         rig.inject(fault).unwrap();
     }
-    assert_eq!(
-        [try_malloc(), try_malloc()],
-        [ACL_ERROR_RT_MEMORY_ALLOCATION, ACL_SUCCESS]
-    );
+    assert_eq!([try_malloc(), try_malloc()], [ACL_ERROR_RT_MEMORY_ALLOCATION, ACL_SUCCESS]);
     let queue = stream();
-    assert_eq!(
-        call!(aclrtCreateStream(&mut null_mut())),
-        ACL_ERROR_RT_NO_STREAM_RESOURCE
-    );
+    assert_eq!(call!(aclrtCreateStream(&mut null_mut())), ACL_ERROR_RT_NO_STREAM_RESOURCE);
     // A record waits for an earlier one to give its hardware event back.
     (0..3).for_each(|_| assert!(!record(queue).is_null()));
     sync(queue);
@@ -81,10 +57,7 @@ fn resources_run_out() {
         call!(aclrtCreateEventWithFlag(&mut null_mut(), ACL_EVENT_SYNC)),
         ACL_ERROR_RT_NO_EVENT_RESOURCE
     );
-    assert_eq!(
-        call!(aclrtRecordEvent(event(), queue)),
-        ACL_ERROR_RT_NO_EVENT_RESOURCE
-    );
+    assert_eq!(call!(aclrtRecordEvent(event(), queue)), ACL_ERROR_RT_NO_EVENT_RESOURCE);
 }
 
 #[test]
@@ -124,10 +97,7 @@ fn in_stop_mode_a_fault_halts_the_context() {
         assert_eq!(code, ACL_ERROR_RT_SYS_DMA);
     }
     assert_eq!(host(target, 64), [0; 64]);
-    assert_eq!(
-        call!(aclrtSetStreamFailureMode(queue, 0)),
-        ACL_ERROR_RT_FEATURE_NOT_SUPPORT
-    );
+    assert_eq!(call!(aclrtSetStreamFailureMode(queue, 0)), ACL_ERROR_RT_FEATURE_NOT_SUPPORT);
 }
 
 #[test]
@@ -153,11 +123,8 @@ fn failure_callbacks_fire_when_the_host_retires_the_task() {
     for module in [c"one", c"two", c"two"] {
         ok!(rtRegTaskFailCallbackByModule(module.as_ptr(), Some(hear)));
     }
-    let (queue, other, untimed) = (
-        stream(),
-        stream(),
-        make!(aclrtCreateEventExWithFlag(ACL_EVENT_SYNC)),
-    );
+    let (queue, other, untimed) =
+        (stream(), stream(), make!(aclrtCreateEventExWithFlag(ACL_EVENT_SYNC)));
     let before = record(queue);
     rig.inject(Fault::Copy { nth: 1 }).unwrap();
     fill(queue, fresh(64), 1, 64);
@@ -231,16 +198,11 @@ fn a_lost_device_fails_everything_but_cleaning_up() {
 #[test]
 fn a_copy_between_devices_needs_peer_access_and_a_link() {
     let rig = Rig::with(Lease::builder().devices(2));
-    let [from, to] = rig.ordinals()[..] else {
-        unreachable!()
-    };
+    let [from, to] = rig.ordinals()[..] else { unreachable!() };
     let source = filled(64, 1);
     ok!(aclrtSetDevice(to));
     let target = fresh(64);
-    assert_ne!(
-        call!(aclrtMemcpy(target, 64, source, 64, ANY_DIRECTION)),
-        ACL_SUCCESS
-    );
+    assert_ne!(call!(aclrtMemcpy(target, 64, source, 64, ANY_DIRECTION)), ACL_SUCCESS);
     rig.expect(Kind::Misuse, &["needs peer access"]);
     ok!(aclrtDeviceEnablePeerAccess(from, 0));
     copy(null_mut(), target, source, 64);

@@ -27,21 +27,12 @@ pub fn fuzz(file: &[u8], mut accepts: impl FnMut(&[u8]) -> bool) {
         accepts(&mutant)
     };
     let accepted = (0..rounds).filter(|&seed| mutate(seed)).count() as u64;
-    assert!(
-        (rounds / 20..rounds * 19 / 20).contains(&accepted),
-        "{accepted} of {rounds}"
-    );
-    assert!(
-        (0..file.len()).all(|len| !accepts(&file[..len])),
-        "a truncated file was accepted"
-    );
+    assert!((rounds / 20..rounds * 19 / 20).contains(&accepted), "{accepted} of {rounds}");
+    assert!((0..file.len()).all(|len| !accepts(&file[..len])), "a truncated file was accepted");
 }
 
 fn object(kernels: impl IntoIterator<Item = StandInKernel>) -> Vec<u8> {
-    kernels
-        .into_iter()
-        .fold(StandInObject::new(), StandInObject::kernel)
-        .build()
+    kernels.into_iter().fold(StandInObject::new(), StandInObject::kernel).build()
 }
 
 #[test]
@@ -54,27 +45,17 @@ fn mutated_kernel_objects_never_point_outside_themselves() {
         .record(4, [0; 12])
         .record(14, [0; 12])
         .record(18, [0; 4]);
-    let file = StandInObject::new()
-        .kernel(mix)
-        .kernel(plain)
-        .global("g_sysFftsAddr", &[0u64])
-        .build();
+    let file =
+        StandInObject::new().kernel(mix).kernel(plain).global("g_sysFftsAddr", &[0u64]).build();
     fuzz(&file, |mutant| {
         let Ok(object) = KernelObject::parse(mutant) else {
             return false;
         };
         let image = &mutant[object.image];
-        assert!(
-            object
-                .globals
-                .iter()
-                .all(|global| image.get(global.range.clone()).is_some())
-        );
+        assert!(object.globals.iter().all(|global| image.get(global.range.clone()).is_some()));
         for kernel in object.kernels {
-            let (shapes, mut offsets) = (
-                [ArgumentShape::of::<u64>(), ArgumentShape::of::<u32>()],
-                [0; 2],
-            );
+            let (shapes, mut offsets) =
+                ([ArgumentShape::of::<u64>(), ArgumentShape::of::<u32>()], [0; 2]);
             if let Ok(end) = kernel.signature("Ascend910B3").place(&shapes, &mut offsets) {
                 assert!(offsets[0] + 8 <= end && offsets[1] + 4 <= end);
             }
@@ -98,10 +79,7 @@ fn metadata_that_cann_would_misread_or_refuse_is_refused() {
         (vec![k().record(14, [1; 12])], "record 14"),
         (vec![k().record(18, [2, 0, 0, 0])], "record 18"),
         (vec![k().record(1, [4, 0, 0, 0])], "without a mix suffix"),
-        (
-            vec![k().record(16, summary(u32::MAX, 8))],
-            "declares 4294967295 parameters",
-        ),
+        (vec![k().record(16, summary(u32::MAX, 8))], "declares 4294967295 parameters"),
         (vec![k().record(16, summary(0, 1 << 30))], "the limit"),
         (
             vec![
@@ -111,24 +89,13 @@ fn metadata_that_cann_would_misread_or_refuse_is_refused() {
             ],
             "each of them once",
         ),
-        (
-            vec![k().record(16, summary(1, 16)).record(17, parameter(0, 12))],
-            "lies outside",
-        ),
+        (vec![k().record(16, summary(1, 16)).record(17, parameter(0, 12))], "lies outside"),
         (vec![k(), k()], "twice"),
-        (
-            vec![k().core(CoreType::Mix), k().core(CoreType::Mix)],
-            "twice",
-        ),
-        (
-            vec![StandInKernel::new("").core(CoreType::Mix)],
-            "name is empty",
-        ),
+        (vec![k().core(CoreType::Mix), k().core(CoreType::Mix)], "twice"),
+        (vec![StandInKernel::new("").core(CoreType::Mix)], "name is empty"),
         (vec![], "no code"),
     ] {
-        let error = KernelObject::parse(&object(kernels))
-            .unwrap_err()
-            .to_string();
+        let error = KernelObject::parse(&object(kernels)).unwrap_err().to_string();
         assert!(error.contains(text), "{error}");
     }
 }
@@ -137,13 +104,7 @@ fn metadata_that_cann_would_misread_or_refuse_is_refused() {
 fn only_the_a2_and_a3_series_pass_a_sync_address() {
     let object =
         KernelObject::parse(&object([StandInKernel::new("k").record(2, [1, 0, 0, 0])])).unwrap();
-    let chips = [
-        "Ascend910B1",
-        "Ascend910B4-1",
-        "Ascend910_9382",
-        "Ascend910B",
-        "Ascend310P3",
-    ];
+    let chips = ["Ascend910B1", "Ascend910B4-1", "Ascend910_9382", "Ascend910B", "Ascend310P3"];
     assert_eq!(
         chips.map(|chip| object.kernels[0].signature(chip).has_sync_address()),
         [true, true, true, false, false]

@@ -29,25 +29,12 @@ fn external_events_link_each_replay_with_other_streams() {
     let (inside, outside) = (stream(), stream());
     let [ready, done] = [(); 2].map(|()| make!(aclrtCreateEventExWithFlag(ACL_EVENT_SYNC)));
     let [input, middle, output] = [64; 3].map(fresh);
-    let outside_capture = call!(aclrtRecordEventWithFlag(
-        done,
-        inside,
-        ACL_EVENT_RECORD_EXTERNAL
-    ));
+    let outside_capture = call!(aclrtRecordEventWithFlag(done, inside, ACL_EVENT_RECORD_EXTERNAL));
     assert_eq!(outside_capture, ACL_ERROR_RT_STREAM_NOT_CAPTURED);
     let graph = capture(inside, || {
-        ok!(aclrtStreamWaitEventWithFlag(
-            inside,
-            ready,
-            0,
-            ACL_EVENT_WAIT_EXTERNAL
-        ));
+        ok!(aclrtStreamWaitEventWithFlag(inside, ready, 0, ACL_EVENT_WAIT_EXTERNAL));
         copy(inside, middle, input, 64);
-        ok!(aclrtRecordEventWithFlag(
-            done,
-            inside,
-            ACL_EVENT_RECORD_EXTERNAL
-        ));
+        ok!(aclrtRecordEventWithFlag(done, inside, ACL_EVENT_RECORD_EXTERNAL));
     });
     for value in [1, 2] {
         fill(outside, input, value, 64);
@@ -88,15 +75,9 @@ fn an_update_reaches_a_replay_that_waits_for_it() {
         assert_eq!(read(memory, 64), [expected; 64]);
     }
     ok!(aclmdlRICaptureTaskUpdateBegin(updater, group));
-    assert_eq!(
-        call!(aclmdlRICaptureTaskUpdateEnd(updater)),
-        ACL_ERROR_RT_INTERNAL_ERROR
-    );
+    assert_eq!(call!(aclmdlRICaptureTaskUpdateEnd(updater)), ACL_ERROR_RT_INTERNAL_ERROR);
     ok!(aclmdlRIDestroy(graph));
-    assert_eq!(
-        call!(aclmdlRICaptureTaskUpdateBegin(updater, group)),
-        ACL_ERROR_RT_INVALID_HANDLE
-    );
+    assert_eq!(call!(aclmdlRICaptureTaskUpdateBegin(updater, group)), ACL_ERROR_RT_INVALID_HANDLE);
 }
 
 /// A graph of one conditional task, and its word. `body` queues each of its `size` graphs.
@@ -111,12 +92,7 @@ fn conditional(
     let graph = capture(outer, || {
         ok!(aclmdlRICaptureGetInfo(outer, null_mut(), &mut parent));
         let flag = aclmdlRICondHandleFlag(default.is_some().into());
-        ok!(aclmdlRICondHandleCreate(
-            parent,
-            default.unwrap_or(0),
-            flag,
-            &mut handle
-        ));
+        ok!(aclmdlRICondHandleCreate(parent, default.unwrap_or(0), flag, &mut handle));
         ok!(aclmdlRICondHandleGetCondPtr(handle, &mut word));
         let mut bodies = vec![null_mut(); size as usize];
         let parameters = aclmdlRICondTaskParams {
@@ -130,10 +106,7 @@ fn conditional(
             ok!(aclmdlRICaptureToModelRIBegin(inner, graph, RELAXED));
             body(inner, index, word.cast());
             assert_eq!(end(inner), graph);
-            assert_eq!(
-                call!(aclmdlRIDestroy(graph)),
-                ACL_ERROR_RT_FEATURE_NOT_SUPPORT
-            );
+            assert_eq!(call!(aclmdlRIDestroy(graph)), ACL_ERROR_RT_FEATURE_NOT_SUPPORT);
         }
     });
     (graph, word.cast())
@@ -146,18 +119,12 @@ fn a_word_of_device_memory_picks_the_branch() {
     let cases = [
         (Control::ACL_MODEL_RI_COND_TYPE_IF, 1, None, [9, 0, 0, 0]),
         (Control::ACL_MODEL_RI_COND_TYPE_IF, 2, None, [1, 0, 0, 0]),
-        (
-            Control::ACL_MODEL_RI_COND_TYPE_SWITCH,
-            3,
-            None,
-            [0, 1, 2, 9],
-        ),
+        (Control::ACL_MODEL_RI_COND_TYPE_SWITCH, 3, None, [0, 1, 2, 9]),
         (Control::ACL_MODEL_RI_COND_TYPE_SWITCH, 3, Some(2), [2; 4]),
     ];
     for (control, size, default, taken) in cases {
-        let (graph, word) = conditional(control, size, default, |stream, index, _| {
-            fill(stream, memory, index, 1)
-        });
+        let (graph, word) =
+            conditional(control, size, default, |stream, index, _| fill(stream, memory, index, 1));
         for (value, taken) in (0..).zip(taken) {
             fill(stream, memory, 9, 1);
             fill(stream, word, value, 1);
@@ -170,22 +137,15 @@ fn a_word_of_device_memory_picks_the_branch() {
             ACL_ERROR_RT_INVALID_HANDLE
         );
     }
-    assert!(
-        rig.leaks()
-            .iter()
-            .all(|leak| !leak.message.lines().next().unwrap().contains("graph"))
-    );
+    assert!(rig.leaks().iter().all(|leak| !leak.message.lines().next().unwrap().contains("graph")));
 }
 
 #[test]
 fn a_loop_runs_until_its_body_clears_the_word() {
     let _rig = Rig::new();
     let (minus_one, total) = (filled(4, 0xff), filled(4, 0));
-    let (graph, _) = conditional(
-        Control::ACL_MODEL_RI_COND_TYPE_WHILE,
-        1,
-        Some(5),
-        |stream, _, word| {
+    let (graph, _) =
+        conditional(Control::ACL_MODEL_RI_COND_TYPE_WHILE, 1, Some(5), |stream, _, word| {
             for target in [word, total] {
                 let sum = aclrtReduceKind::ACL_RT_MEMCPY_SDMA_AUTOMATIC_SUM;
                 ok!(aclrtReduceAsync(
@@ -198,8 +158,7 @@ fn a_loop_runs_until_its_body_clears_the_word() {
                     null_mut()
                 ));
             }
-        },
-    );
+        });
     run(graph, stream());
     assert_eq!(read(total, 4), (-5i32).to_le_bytes());
 }
@@ -209,22 +168,14 @@ fn a_graph_prints_its_tasks() {
     let _rig = Rig::new();
     let (stream, memory) = (stream(), fresh(1));
     let graph = capture(stream, || fill(stream, memory, 0, 1));
-    let path = format!(
-        "{}/graph-{}.json\0",
-        env!("CARGO_TARGET_TMPDIR"),
-        std::process::id()
-    );
+    let path = format!("{}/graph-{}.json\0", env!("CARGO_TARGET_TMPDIR"), std::process::id());
     ok!(aclmdlRIDebugJsonPrint(graph, path.as_ptr().cast(), 0));
     let path = path.trim_end_matches('\0');
     let trace: serde_json::Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
     std::fs::remove_file(path).unwrap();
     assert_eq!(trace[0]["name"], "aclrtMemsetAsync");
     assert_eq!(
-        call!(aclmdlRIDebugJsonPrint(
-            graph,
-            c"/no/such/folder".as_ptr(),
-            0
-        )),
+        call!(aclmdlRIDebugJsonPrint(graph, c"/no/such/folder".as_ptr(), 0)),
         ACL_ERROR_RT_PARAM_INVALID
     );
 }

@@ -10,11 +10,7 @@ const RELAXED: aclmdlRICaptureMode = aclmdlRICaptureMode::ACL_MODEL_RI_CAPTURE_M
 fn end(stream: aclrtStream) -> Result<aclmdlRI, aclError> {
     let mut graph = null_mut();
     let code = call!(aclmdlRICaptureEnd(stream, &mut graph));
-    if code == ACL_SUCCESS {
-        Ok(graph)
-    } else {
-        Err(code)
-    }
+    if code == ACL_SUCCESS { Ok(graph) } else { Err(code) }
 }
 
 fn capture(work: impl FnOnce(aclrtStream)) -> aclmdlRI {
@@ -94,11 +90,9 @@ fn the_mode_decides_who_may_make_a_blocking_copy() {
         ACL_ERROR_RT_CAPTURE_MODE_NOT_SUPPORT => false,
         code => code == ACL_SUCCESS || panic!("{code}"),
     };
-    for (mode, expected) in [
-        (GLOBAL, [false, false]),
-        (THREAD_LOCAL, [false, true]),
-        (RELAXED, [true, true]),
-    ] {
+    for (mode, expected) in
+        [(GLOBAL, [false, false]), (THREAD_LOCAL, [false, true]), (RELAXED, [true, true])]
+    {
         ok!(aclmdlRICaptureBegin(origin, mode));
         assert_eq!([allowed(), spawn(allowed).join().unwrap()], expected);
         let mut own = RELAXED;
@@ -163,8 +157,5 @@ fn a_capture_refuses_what_cann_refuses() {
     );
     let graph = capture(|_| ());
     make!(aclrtCreateContext(rig.device()));
-    assert_eq!(
-        call!(aclmdlRIExecuteAsync(graph, null_mut())),
-        ACL_ERROR_RT_MODEL_CONTEXT
-    );
+    assert_eq!(call!(aclmdlRIExecuteAsync(graph, null_mut())), ACL_ERROR_RT_MODEL_CONTEXT);
 }

@@ -17,13 +17,7 @@ fn rig() -> Rig {
 }
 
 fn double(memory: Pointer) {
-    ok!(ascendSimLaunchTwin(
-        c"double".as_ptr(),
-        1,
-        null_mut(),
-        (&raw const memory).cast(),
-        8
-    ));
+    ok!(ascendSimLaunchTwin(c"double".as_ptr(), 1, null_mut(), (&raw const memory).cast(), 8));
 }
 
 #[test]
@@ -45,10 +39,7 @@ fn kernels_reach_host_memory_while_it_is_registered() {
         double(mapped);
         sync(null_mut());
         ok!(aclrtHostUnregister(memory));
-        assert_eq!(
-            call!(aclrtHostUnregister(memory)),
-            ACL_ERROR_HOST_MEMORY_NOT_REGISTERED
-        );
+        assert_eq!(call!(aclrtHostUnregister(memory)), ACL_ERROR_HOST_MEMORY_NOT_REGISTERED);
         assert_eq!(host(memory, 3), [3, 6, 3]);
     }
 }
@@ -97,24 +88,12 @@ fn an_allocator_is_kept_as_it_was_registered() {
     let _rig = Rig::new();
     let (stream, description) = (stream(), call!(aclrtAllocatorCreateDesc()));
     ok!(aclrtAllocatorSetObjToDesc(description, 8 as Pointer));
-    ok!(aclrtAllocatorSetAllocFuncToDesc(
-        description,
-        Some(allocate)
-    ));
+    ok!(aclrtAllocatorSetAllocFuncToDesc(description, Some(allocate)));
     ok!(aclrtAllocatorSetFreeFuncToDesc(description, Some(free)));
-    assert_eq!(
-        call!(aclrtAllocatorRegister(stream, description)),
-        ACL_ERROR_INVALID_PARAM
-    );
-    ok!(aclrtAllocatorSetGetAddrFromBlockFuncToDesc(
-        description,
-        Some(address_of)
-    ));
+    assert_eq!(call!(aclrtAllocatorRegister(stream, description)), ACL_ERROR_INVALID_PARAM);
+    ok!(aclrtAllocatorSetGetAddrFromBlockFuncToDesc(description, Some(address_of)));
     ok!(aclrtAllocatorRegister(stream, description));
-    ok!(aclrtAllocatorSetAllocAdviseFuncToDesc(
-        description,
-        Some(advise)
-    ));
+    ok!(aclrtAllocatorSetAllocAdviseFuncToDesc(description, Some(advise)));
     ok!(aclrtAllocatorDestroyDesc(description));
 
     let (mut found, mut object, mut allocator, mut advisor) = (null_mut(), null_mut(), None, None);

@@ -9,9 +9,7 @@ pub const BAD_RT: aclError = ACL_ERROR_RT_PARAM_INVALID;
 
 /// Copies one byte for each block.
 fn gather(launch: &Launch, target: Ptr<u8>, source: Ptr<u8>) -> Result<(), twin::Fault> {
-    launch
-        .write(target, launch.blocks())?
-        .copy_from_slice(&launch.read(source, launch.blocks())?);
+    launch.write(target, launch.blocks())?.copy_from_slice(&launch.read(source, launch.blocks())?);
     Ok(())
 }
 
@@ -20,23 +18,12 @@ pub fn k() -> StandInKernel {
 }
 
 pub fn object(kernel: StandInKernel) -> Vec<u8> {
-    StandInObject::new()
-        .kernel(kernel)
-        .global("table", &[1u8, 2, 3])
-        .build()
+    StandInObject::new().kernel(kernel).global("table", &[1u8, 2, 3]).build()
 }
 
 pub fn try_load(file: &[u8], options: *const aclrtBinaryLoadOptions) -> (aclError, aclrtBinHandle) {
     let mut binary = null_mut();
-    (
-        call!(aclrtBinaryLoadFromData(
-            file.as_ptr().cast(),
-            file.len(),
-            options,
-            &mut binary
-        )),
-        binary,
-    )
+    (call!(aclrtBinaryLoadFromData(file.as_ptr().cast(), file.len(), options, &mut binary)), binary)
 }
 
 pub fn function(binary: aclrtBinHandle) -> aclrtFuncHandle {
@@ -81,21 +68,8 @@ fn device_arguments_are_read_when_the_kernel_runs() {
     let (target, on_device, on_host) = (filled(3, 0), fresh(16), pinned(16, 0));
     unsafe { on_host.cast::<[Pointer; 2]>().write([target, filled(3, 7)]) };
     copy(stream, on_device, on_host, 16);
-    ok!(aclrtLaunchKernel(
-        function(binary),
-        1,
-        on_device,
-        16,
-        stream
-    ));
-    ok!(aclrtLaunchKernelV2(
-        function(binary),
-        2,
-        on_device,
-        16,
-        null_mut(),
-        stream
-    ));
+    ok!(aclrtLaunchKernel(function(binary), 1, on_device, 16, stream));
+    ok!(aclrtLaunchKernelV2(function(binary), 2, on_device, 16, null_mut(), stream));
     sync(stream);
     assert_eq!(read(target, 3), [7, 7, 0]);
     ok!(aclrtBinaryUnLoad(binary));
@@ -105,17 +79,8 @@ fn device_arguments_are_read_when_the_kernel_runs() {
 fn host_memory_is_no_device_argument_block() {
     let rig = Rig::new();
     let (arguments, stream) = ([filled(1, 0), filled(1, 0)], stream());
-    ok!(aclrtLaunchKernel(
-        load(k()).1,
-        1,
-        arguments.as_ptr().cast(),
-        16,
-        stream
-    ));
-    assert_eq!(
-        call!(aclrtSynchronizeStream(stream)),
-        ACL_ERROR_RT_VECTOR_CORE_EXCEPTION
-    );
+    ok!(aclrtLaunchKernel(load(k()).1, 1, arguments.as_ptr().cast(), 16, stream));
+    assert_eq!(call!(aclrtSynchronizeStream(stream)), ACL_ERROR_RT_VECTOR_CORE_EXCEPTION);
     assert!(!rig.take_findings().is_empty());
 }
 
@@ -125,10 +90,7 @@ fn a_placeholder_points_at_its_inline_data() {
     let (function, stream, target) = (load(k()).1, stream(), fresh(2));
     let mut block = [target as u64, 0, 0x0605];
     let mut launch = |slot, data| {
-        let mut placeholder = aclrtPlaceHolderInfo {
-            addrOffset: slot,
-            dataOffset: data,
-        };
+        let mut placeholder = aclrtPlaceHolderInfo { addrOffset: slot, dataOffset: data };
         call!(aclrtLaunchKernelWithHostArgs(
             function,
             2,
@@ -140,14 +102,8 @@ fn a_placeholder_points_at_its_inline_data() {
             1
         ))
     };
-    assert_eq!(
-        [launch(20, 16), launch(8, 24), launch(8, 16)],
-        [BAD_RT, BAD_RT, ACL_SUCCESS]
-    );
-    assert_ne!(
-        block[1], 0,
-        "the address is written into the caller's block"
-    );
+    assert_eq!([launch(20, 16), launch(8, 24), launch(8, 16)], [BAD_RT, BAD_RT, ACL_SUCCESS]);
+    assert_ne!(block[1], 0, "the address is written into the caller's block");
     sync(stream);
     assert_eq!(read(target, 2), [5, 6]);
 }
@@ -159,16 +115,9 @@ fn an_argument_list_adds_the_hidden_arguments() {
     let mut targets = [fresh(1), fresh(1)];
     let [mut list, mut first, mut second, mut data] = [null_mut(); 4];
     ok!(aclrtKernelArgsInit(function, &mut list));
-    ok!(aclrtKernelArgsAppend(
-        list,
-        targets.as_mut_ptr().cast(),
-        8,
-        &mut first
-    ));
+    ok!(aclrtKernelArgsAppend(list, targets.as_mut_ptr().cast(), 8, &mut first));
     ok!(aclrtKernelArgsAppendPlaceHolder(list, &mut second));
-    ok!(aclrtKernelArgsGetPlaceHolderBuffer(
-        list, second, 1, &mut data
-    ));
+    ok!(aclrtKernelArgsGetPlaceHolderBuffer(list, second, 1, &mut data));
     host(data, 1)[0] = 9;
     assert_eq!(
         call!(aclrtKernelArgsAppendPlaceHolder(list, &mut second)),
@@ -176,31 +125,14 @@ fn an_argument_list_adds_the_hidden_arguments() {
     );
     for target in &mut targets {
         let target = std::ptr::from_mut(target).cast();
-        assert_eq!(
-            call!(aclrtKernelArgsParaUpdate(list, first, target, 4)),
-            BAD_RT
-        );
+        assert_eq!(call!(aclrtKernelArgsParaUpdate(list, first, target, 4)), BAD_RT);
         ok!(aclrtKernelArgsParaUpdate(list, first, target, 8));
         assert_eq!(
-            call!(aclrtLaunchKernelWithConfig(
-                function,
-                1,
-                stream,
-                null_mut(),
-                list,
-                null_mut()
-            )),
+            call!(aclrtLaunchKernelWithConfig(function, 1, stream, null_mut(), list, null_mut())),
             BAD_RT
         );
         ok!(aclrtKernelArgsFinalize(list));
-        ok!(aclrtLaunchKernelWithConfig(
-            function,
-            1,
-            stream,
-            null_mut(),
-            list,
-            null_mut()
-        ));
+        ok!(aclrtLaunchKernelWithConfig(function, 1, stream, null_mut(), list, null_mut()));
     }
     sync(stream);
     assert_eq!(targets.map(|target| read(target, 1)), [[9], [9]]);
@@ -222,13 +154,7 @@ fn an_argument_array_is_placed_by_the_records() {
         )),
         BAD_RT
     );
-    ok!(aclrtLaunchKernelWithArgsArray(
-        load(k()).1,
-        1,
-        stream,
-        null_mut(),
-        values.as_mut_ptr()
-    ));
+    ok!(aclrtLaunchKernelWithArgsArray(load(k()).1, 1, stream, null_mut(), values.as_mut_ptr()));
     sync(stream);
     assert_eq!(read(target, 1), [4]);
 }
@@ -247,10 +173,7 @@ fn a_short_block_or_a_missing_sync_address_is_a_fault() {
     ] {
         let stream = stream();
         assert_eq!(launch(mix, 1, stream, &arguments), ACL_SUCCESS);
-        assert_eq!(
-            call!(aclrtSynchronizeStream(stream)),
-            ACL_ERROR_RT_AICORE_EXCEPTION
-        );
+        assert_eq!(call!(aclrtSynchronizeStream(stream)), ACL_ERROR_RT_AICORE_EXCEPTION);
         assert!(error_text().contains(text));
     }
 }
@@ -269,14 +192,8 @@ fn launches_are_checked_as_cann_checks_them() {
 
     ok!(aclrtSetDevice(rig.ordinals()[1]));
     let (second, arguments) = (stream(), [fresh(1), filled(1, 1)]);
-    assert_eq!(
-        launch(kernel, 1, first, &arguments),
-        ACL_ERROR_RT_STREAM_CONTEXT
-    );
-    assert_eq!(
-        launch(kernel, 1, second, &arguments),
-        ACL_ERROR_RT_INVALID_HANDLE
-    );
+    assert_eq!(launch(kernel, 1, first, &arguments), ACL_ERROR_RT_STREAM_CONTEXT);
+    assert_eq!(launch(kernel, 1, second, &arguments), ACL_ERROR_RT_INVALID_HANDLE);
     assert_eq!(function(binary), kernel);
     assert_eq!(launch(kernel, 1, second, &arguments), ACL_SUCCESS);
     sync(second);
@@ -290,18 +207,9 @@ fn unloading_or_freeing_under_a_queued_launch_is_a_finding() {
     ok!(aclrtFree(arguments[1]));
     rig.expect(Kind::UseAfterFree, &["aclrtFree", "k"]);
     ok!(aclrtBinaryUnLoad(binary));
-    assert_eq!(
-        call!(aclrtSynchronizeStream(stream)),
-        ACL_ERROR_RT_VECTOR_CORE_EXCEPTION
-    );
-    rig.expect(
-        Kind::UseAfterFree,
-        &["kernel `k` was unloaded", "synchronize"],
-    );
-    assert_eq!(
-        launch(kernel, 1, stream, &arguments),
-        ACL_ERROR_RT_INVALID_HANDLE
-    );
+    assert_eq!(call!(aclrtSynchronizeStream(stream)), ACL_ERROR_RT_VECTOR_CORE_EXCEPTION);
+    rig.expect(Kind::UseAfterFree, &["kernel `k` was unloaded", "synchronize"]);
+    assert_eq!(launch(kernel, 1, stream, &arguments), ACL_ERROR_RT_INVALID_HANDLE);
     rig.expect(Kind::StaleHandle, &["function"]);
 }
 
@@ -313,10 +221,7 @@ unsafe extern "C" fn c_twin(
     blocks: u32,
     user: Pointer,
 ) -> aclError {
-    let ([target, source], len) = (
-        unsafe { *arguments.cast::<[Pointer; 2]>() },
-        blocks as usize,
-    );
+    let ([target, source], len) = (unsafe { *arguments.cast::<[Pointer; 2]>() }, blocks as usize);
     let (first, target) = (
         call!(ascendSimTwinRead(launch, source, 1)),
         call!(ascendSimTwinWrite(launch, target, len)),
@@ -333,22 +238,13 @@ fn a_c_twin_runs_with_or_without_a_binary() {
     let rig = Rig::new();
     let (stream, arguments) = (stream(), [fresh(3), filled(1, 10)]);
     let by_name = |blocks| {
-        call!(ascendSimLaunchTwin(
-            c"k".as_ptr(),
-            blocks,
-            stream,
-            arguments.as_ptr().cast(),
-            16
-        ))
+        call!(ascendSimLaunchTwin(c"k".as_ptr(), blocks, stream, arguments.as_ptr().cast(), 16))
     };
     assert_eq!(by_name(3), ACL_ERROR_FEATURE_UNSUPPORTED);
     assert!(error_text().contains("kernel `k` has no twin"));
     ok!(ascendSimRegisterTwin(c"k".as_ptr(), Some(c_twin), 5 as _));
     assert_eq!(
-        [
-            by_name(3),
-            launch(load(StandInKernel::new("k")).1, 2, stream, &arguments)
-        ],
+        [by_name(3), launch(load(StandInKernel::new("k")).1, 2, stream, &arguments)],
         [ACL_SUCCESS; 2]
     );
     sync(stream);
@@ -356,10 +252,7 @@ fn a_c_twin_runs_with_or_without_a_binary() {
 
     for (blocks, text) in [(1, "returned 1"), (4, "1 byte")] {
         assert_eq!(by_name(blocks), ACL_SUCCESS);
-        assert_eq!(
-            call!(aclrtSynchronizeStream(stream)),
-            ACL_ERROR_RT_VECTOR_CORE_EXCEPTION
-        );
+        assert_eq!(call!(aclrtSynchronizeStream(stream)), ACL_ERROR_RT_VECTOR_CORE_EXCEPTION);
         let error = error_text();
         assert!(error.contains(text), "{error}");
     }

@@ -19,12 +19,7 @@ fn freeing_does_not_wait() {
         if !fixed {
             rig.expect(
                 Kind::UseAfterFree,
-                &[
-                    "freed while in use",
-                    "aclrtMemcpyAsync",
-                    "aclrtFree",
-                    "synchronize stream",
-                ],
+                &["freed while in use", "aclrtMemcpyAsync", "aclrtFree", "synchronize stream"],
             );
         }
         sync(queue);
@@ -54,14 +49,7 @@ fn a_stale_pointer_stays_stale_after_a_new_allocation() {
     );
     rig.expect(Kind::UseAfterFree, &["aclrtFree has released"]);
     assert_eq!(
-        call!(aclrtMemcpyAsync(
-            old_pinned,
-            64,
-            new,
-            64,
-            ANY_DIRECTION,
-            null_mut()
-        )),
+        call!(aclrtMemcpyAsync(old_pinned, 64, new, 64, ANY_DIRECTION, null_mut())),
         ACL_ERROR_RT_DRV_INTERNAL_ERROR
     );
     rig.expect(Kind::UseAfterFree, &["aclrtFreeHost has released"]);
@@ -94,29 +82,14 @@ fn bad_addresses_are_errors_and_not_crashes() {
     }
     for unmapped in [0x1000, usize::MAX - 8] {
         assert_ne!(
-            call!(aclrtMemcpy(
-                memory,
-                64,
-                unmapped as Pointer,
-                64,
-                ANY_DIRECTION
-            )),
+            call!(aclrtMemcpy(memory, 64, unmapped as Pointer, 64, ANY_DIRECTION)),
             ACL_SUCCESS
         );
-        assert_ne!(
-            call!(aclrtMemset(unmapped as Pointer, 64, 0, 64)),
-            ACL_SUCCESS
-        );
+        assert_ne!(call!(aclrtMemset(unmapped as Pointer, 64, 0, 64)), ACL_SUCCESS);
     }
-    assert_ne!(
-        call!(aclrtMemset(memory, usize::MAX, 0, usize::MAX)),
-        ACL_SUCCESS
-    );
+    assert_ne!(call!(aclrtMemset(memory, usize::MAX, 0, usize::MAX)), ACL_SUCCESS);
     rig.expect(Kind::Overrun, &["past its end"]);
-    assert_ne!(
-        call!(aclrtMemset(memory.wrapping_byte_sub(8), 8, 0, 8)),
-        ACL_SUCCESS
-    );
+    assert_ne!(call!(aclrtMemset(memory.wrapping_byte_sub(8), 8, 0, 8)), ACL_SUCCESS);
     rig.expect(Kind::Overrun, &["8 bytes before its start"]);
 }
 
@@ -126,13 +99,7 @@ fn an_overrun_is_a_finding_and_beyond_the_padding_a_fault() {
     let (queue, memory) = (stream(), fresh(100));
     fill(queue, memory, 1, 100);
     fill(queue, memory, 1, 101);
-    rig.expect(
-        Kind::Overrun,
-        &[
-            "bytes 0..101 of the 100-byte buffer",
-            "1 bytes past its end",
-        ],
-    );
+    rig.expect(Kind::Overrun, &["bytes 0..101 of the 100-byte buffer", "1 bytes past its end"]);
     sync(queue);
     fill(queue, memory, 1, 1000);
     assert_eq!(call!(aclrtSynchronizeStream(queue)), ACL_ERROR_RT_SYS_DMA);
@@ -144,10 +111,7 @@ fn fresh_memory_is_not_zero() {
     let rig = Rig::new();
     for size in [1, 300 << 10, 9 << 20] {
         assert!(!read(fresh(size), size).contains(&0));
-        rig.expect(
-            Kind::Uninitialized,
-            &[&format!("bytes 0..{size}"), "never written"],
-        );
+        rig.expect(Kind::Uninitialized, &[&format!("bytes 0..{size}"), "never written"]);
         assert!(!host(make!(aclrtMallocHost(size)), size).contains(&0));
     }
 }
@@ -163,10 +127,7 @@ fn unwritten_bytes_may_be_copied_on_the_device_but_not_to_the_host() {
     assert_eq!(read(at(target, 384), 128), [9; 128]);
     copy(queue, pinned(512, 0), target, 512);
     sync(queue);
-    rig.expect(
-        Kind::Uninitialized,
-        &["bytes 228..384 of the 512-byte buffer"],
-    );
+    rig.expect(Kind::Uninitialized, &["bytes 228..384 of the 512-byte buffer"]);
 }
 
 #[test]
@@ -223,13 +184,7 @@ fn only_a_queued_copy_on_the_device_needs_alignment() {
     let (source, target) = (filled(256, 1), fresh(256));
     copy(null_mut(), at(target, 64), source, 3);
     copy(null_mut(), at(target, 1), at(pinned(8, 0), 3), 3);
-    ok!(aclrtMemcpy(
-        at(target, 9),
-        3,
-        at(source, 1),
-        3,
-        ANY_DIRECTION
-    ));
+    ok!(aclrtMemcpy(at(target, 9), 3, at(source, 1), 3, ANY_DIRECTION));
     copy(null_mut(), at(target, 32), source, 3);
     rig.expect(Kind::Misaligned, &["64-byte aligned"]);
     copy(null_mut(), at(source, 64), source, 65);
@@ -241,21 +196,13 @@ fn memory_runs_out_and_comes_back() {
     let _rig = Rig::with(Lease::builder().memory(1 << 20));
     let info = || {
         let (mut free, mut total) = (0, 0);
-        ok!(aclrtGetMemInfo(
-            aclrtMemAttr::ACL_HBM_MEM,
-            &mut free,
-            &mut total
-        ));
+        ok!(aclrtGetMemInfo(aclrtMemAttr::ACL_HBM_MEM, &mut free, &mut total));
         (free, total)
     };
     let memory = fresh(600_001);
     assert_eq!(info(), ((1 << 20) - 600_064, 1 << 20));
     assert_eq!(
-        call!(aclrtMalloc(
-            &mut null_mut(),
-            600_000,
-            aclrtMemMallocPolicy(0)
-        )),
+        call!(aclrtMalloc(&mut null_mut(), 600_000, aclrtMemMallocPolicy(0))),
         ACL_ERROR_RT_MEMORY_ALLOCATION
     );
     ok!(aclrtFree(memory));
@@ -278,15 +225,9 @@ fn pool_blocks_have_their_own_bounds_and_start_unwritten() {
     ok!(ascendSimBlockAcquire(at(pool, 128), 100));
     fill(queue, pool, 1, 128);
     fill(queue, pool, 1, 129);
-    rig.expect(
-        Kind::Overrun,
-        &["the 128-byte pool block", "1 bytes past its end"],
-    );
+    rig.expect(Kind::Overrun, &["the 128-byte pool block", "1 bytes past its end"]);
     fill(queue, at(pool, 228), 1, 4);
-    rig.expect(
-        Kind::Overrun,
-        &["bytes 100..104 of the 100-byte pool block"],
-    );
+    rig.expect(Kind::Overrun, &["bytes 100..104 of the 100-byte pool block"]);
     fill(queue, at(pool, 1024), 1, 4);
     rig.expect(Kind::UseAfterFree, &["in no block"]);
     sync(queue);
@@ -294,10 +235,7 @@ fn pool_blocks_have_their_own_bounds_and_start_unwritten() {
     ok!(ascendSimBlockAcquire(pool, 64));
     assert_eq!(read(pool, 64), [0xff; 64]);
     rig.expect(Kind::Uninitialized, &["64-byte pool block"]);
-    assert_eq!(
-        call!(ascendSimBlockAcquire(at(pool, 32), 64)),
-        ACL_ERROR_RT_PARAM_INVALID
-    );
+    assert_eq!(call!(ascendSimBlockAcquire(at(pool, 32), 64)), ACL_ERROR_RT_PARAM_INVALID);
     rig.expect(Kind::Misuse, &["overlaps"]);
 }
 
@@ -315,12 +253,7 @@ fn pool_blocks_change_hands_in_host_order() {
     fill(first, pool, 0, 1);
     rig.expect(Kind::UseAfterFree, &["released before this was submitted"]);
     sync(first);
-    assert!(
-        host(results, 20_000)
-            .iter()
-            .enumerate()
-            .all(|(round, &byte)| byte == round as u8)
-    );
+    assert!(host(results, 20_000).iter().enumerate().all(|(round, &byte)| byte == round as u8));
 
     for queue in [first, second] {
         ok!(ascendSimBlockAcquire(pool, 64));
@@ -337,13 +270,7 @@ fn leaks_are_listed_on_request_only() {
     let (queue, event, staging, pool) = (stream(), event(), pinned(10, 0), fresh(4096));
     ok!(ascendSimBlockAcquire(pool, 20));
     let leaks = format!("{:?}", rig.leaks());
-    for what in [
-        "1 stream",
-        "1 event",
-        "10-byte pinned",
-        "20-byte pool block",
-        "never reset",
-    ] {
+    for what in ["1 stream", "1 event", "10-byte pinned", "20-byte pool block", "never reset"] {
         assert!(leaks.contains(what), "no {what} in {leaks}");
     }
     ok!(ascendSimBlockRelease(pool, 20));

@@ -15,22 +15,13 @@ fn a_destroyed_handle_stays_stale() {
     ok!(aclrtDestroyStream(old_stream));
     ok!(aclrtDestroyEvent(old_event));
     let (new_stream, new_event) = (stream(), event());
-    assert_eq!(
-        call!(aclrtRecordEvent(new_event, old_stream)),
-        ACL_ERROR_RT_INVALID_HANDLE
-    );
+    assert_eq!(call!(aclrtRecordEvent(new_event, old_stream)), ACL_ERROR_RT_INVALID_HANDLE);
     rig.expect(Kind::StaleHandle, &["aclrtRecordEvent", "stream"]);
-    assert_eq!(
-        call!(aclrtRecordEvent(old_event, new_stream)),
-        ACL_ERROR_RT_INVALID_HANDLE
-    );
+    assert_eq!(call!(aclrtRecordEvent(old_event, new_stream)), ACL_ERROR_RT_INVALID_HANDLE);
     rig.expect(Kind::StaleHandle, &["event"]);
     ok!(aclrtResetDeviceForce(rig.device()));
     ok!(aclrtSetDevice(rig.device()));
-    assert_eq!(
-        call!(aclrtSynchronizeStream(new_stream)),
-        ACL_ERROR_RT_INVALID_HANDLE
-    );
+    assert_eq!(call!(aclrtSynchronizeStream(new_stream)), ACL_ERROR_RT_INVALID_HANDLE);
     rig.expect(Kind::StaleHandle, &["destroyed by aclrtResetDeviceForce"]);
 }
 
@@ -45,10 +36,7 @@ fn children_go_before_their_context() {
     };
     in_context(&mut || ok!(aclrtDestroyStream(stream())));
     in_context(&mut || assert!(!stream().is_null()));
-    rig.expect(
-        Kind::DestroyOrder,
-        &["aclrtDestroyContext", "before stream"],
-    );
+    rig.expect(Kind::DestroyOrder, &["aclrtDestroyContext", "before stream"]);
     in_context(&mut || copy(null_mut(), target, memory, 64));
     rig.expect(Kind::DestroyOrder, &["discarded aclrtMemcpyAsync"]);
     assert_eq!(host(target, 64), [0; 64]);
@@ -77,17 +65,10 @@ fn a_wait_for_an_event_that_nobody_records_is_a_deadlock() {
     let (first, second) = (stream(), stream());
     ok!(aclrtStreamWaitEvent(first, latch()));
     order(first, second);
-    assert_eq!(
-        call!(aclrtSynchronizeStream(second)),
-        ACL_ERROR_RT_STREAM_SYNC_TIMEOUT
-    );
+    assert_eq!(call!(aclrtSynchronizeStream(second)), ACL_ERROR_RT_STREAM_SYNC_TIMEOUT);
     rig.expect(
         Kind::Deadlock,
-        &[
-            "stream 2",
-            "which waits for stream 1",
-            "nothing is going to record",
-        ],
+        &["stream 2", "which waits for stream 1", "nothing is going to record"],
     );
 }
 
@@ -124,12 +105,7 @@ fn a_thread_that_waits_for_its_own_callback_is_a_deadlock() {
     let queue = stream();
     let (function, data) = callback(|| ());
     ok!(aclrtSubscribeReport(crate::streams::libc_thread(), queue));
-    ok!(aclrtLaunchCallback(
-        function,
-        data,
-        aclrtCallbackBlockType::ACL_CALLBACK_BLOCK,
-        queue
-    ));
+    ok!(aclrtLaunchCallback(function, data, aclrtCallbackBlockType::ACL_CALLBACK_BLOCK, queue));
     assert_ne!(call!(aclrtSynchronizeStream(queue)), ACL_SUCCESS);
     rig.expect(Kind::Deadlock, &["this very thread"]);
     ok!(aclrtProcessReport(1000));
@@ -143,12 +119,8 @@ fn a_callback_must_not_free_wait_or_submit() {
     type Call = fn(aclrtStream, Pointer) -> aclError;
     let calls: [(&str, Call); 3] = [
         ("aclrtFree", |_, memory| call!(aclrtFree(memory))),
-        ("aclrtSynchronizeStream", |queue, _| {
-            call!(aclrtSynchronizeStream(queue))
-        }),
-        ("aclrtMemsetAsync", |queue, memory| {
-            call!(aclrtMemsetAsync(memory, 64, 0, 64, queue))
-        }),
+        ("aclrtSynchronizeStream", |queue, _| call!(aclrtSynchronizeStream(queue))),
+        ("aclrtMemsetAsync", |queue, memory| call!(aclrtMemsetAsync(memory, 64, 0, 64, queue))),
     ];
     for (name, call) in calls {
         let (sender, receiver) = mpsc::channel();
@@ -169,10 +141,7 @@ fn a_stream_that_waits_for_its_own_later_record_is_a_deadlock() {
     let (stream, event) = (stream(), latch());
     ok!(aclrtStreamWaitEvent(stream, event));
     ok!(aclrtRecordEvent(event, stream));
-    assert_eq!(
-        call!(aclrtSynchronizeStream(stream)),
-        ACL_ERROR_RT_STREAM_SYNC_TIMEOUT
-    );
+    assert_eq!(call!(aclrtSynchronizeStream(stream)), ACL_ERROR_RT_STREAM_SYNC_TIMEOUT);
     rig.expect(Kind::Deadlock, &["closes the circle"]);
 }
 

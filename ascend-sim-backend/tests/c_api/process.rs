@@ -21,11 +21,7 @@ fn run<const N: usize>(environments: [&[(&str, &str)]; N], program: impl FnOnce(
     }
     environments.map(|variables| {
         let mut command = Command::new(std::env::current_exe().unwrap());
-        command.args([
-            "--exact",
-            "--nocapture",
-            std::thread::current().name().unwrap(),
-        ]);
+        command.args(["--exact", "--nocapture", std::thread::current().name().unwrap()]);
         for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("ASCEND_")) {
             command.env_remove(name);
         }
@@ -46,11 +42,7 @@ impl Ended {
     #[track_caller]
     fn assert(&self, status: i32, words: &[&str]) {
         assert_eq!(self.status, Some(status), "{}", self.stderr);
-        assert!(
-            words.iter().all(|word| self.stderr.contains(word)),
-            "{}",
-            self.stderr
-        );
+        assert!(words.iter().all(|word| self.stderr.contains(word)), "{}", self.stderr);
     }
 
     #[track_caller]
@@ -128,11 +120,7 @@ fn settings_are_read_as_people_type_them() {
         assert_eq!(call!(aclrtSetDevice(63)), ACL_ERROR_RT_DEV_SETUP_ERROR);
         ok!(aclrtSetDevice(63));
         let (mut free, mut total) = (0, 0);
-        ok!(aclrtGetMemInfo(
-            aclrtMemAttr::ACL_DDR_MEM,
-            &mut free,
-            &mut total
-        ));
+        ok!(aclrtGetMemInfo(aclrtMemAttr::ACL_DDR_MEM, &mut free, &mut total));
         assert_eq!(total, 1 << 20);
         fill(null_mut(), fresh(8), 0, 8);
         assert_eq!(call!(aclrtSynchronizeDevice()), ACL_ERROR_RT_SYS_DMA);
@@ -186,11 +174,7 @@ fn a_forked_child_is_refused_and_does_not_hang() {
 
 #[test]
 fn exit_with_work_queued_is_clean_and_completes_the_trace() {
-    let path = format!(
-        "{}/exit-trace-{}.json",
-        env!("CARGO_TARGET_TMPDIR"),
-        std::process::id()
-    );
+    let path = format!("{}/exit-trace-{}.json", env!("CARGO_TARGET_TMPDIR"), std::process::id());
     let [child] = run([&[("ASCEND_SIM_TRACE", &path)]], || {
         ok!(aclrtSetDevice(0));
         let blocked = stream();
@@ -202,23 +186,13 @@ fn exit_with_work_queued_is_clean_and_completes_the_trace() {
     let events: Vec<serde_json::Value> =
         serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
     std::fs::remove_file(path).unwrap();
-    assert_eq!(
-        events
-            .iter()
-            .filter(|event| event["name"] == "aclrtMemsetAsync")
-            .count(),
-        1
-    );
+    assert_eq!(events.iter().filter(|event| event["name"] == "aclrtMemsetAsync").count(), 1);
 }
 
 #[test]
 fn the_configuration_file_can_name_a_default_device() {
     let [child] = run([&[]], || {
-        let path = format!(
-            "{}/acl-{}.json",
-            env!("CARGO_TARGET_TMPDIR"),
-            std::process::id()
-        );
+        let path = format!("{}/acl-{}.json", env!("CARGO_TARGET_TMPDIR"), std::process::id());
         let name = std::ffi::CString::new(path.clone()).unwrap();
         assert_eq!(call!(aclInit(name.as_ptr())), ACL_ERROR_INVALID_FILE);
         std::fs::write(&path, "{").unwrap();
@@ -255,9 +229,7 @@ fn untouched_memory_costs_no_ram() {
 fn saturation_is_detected_on_streams_that_ask() {
     let [ended] = run([&[]], || {
         ok!(aclrtSetDevice(0));
-        ok!(aclrtSetDeviceSatMode(
-            aclrtFloatOverflowMode::ACL_RT_OVERFLOW_MODE_SATURATION
-        ));
+        ok!(aclrtSetDeviceSatMode(aclrtFloatOverflowMode::ACL_RT_OVERFLOW_MODE_SATURATION));
         let (stream, status) = (stream(), fresh(64));
         let overflowed = || {
             ok!(aclrtGetOverflowStatus(status, 64, stream));
@@ -316,9 +288,7 @@ fn exit_checks_large_copies_and_touches_no_memory_of_the_program() {
     let [ended] = run([&[]], || {
         ok!(aclrtSetDevice(0));
         let (memory, mut block) = (filled(SIZE, 0), vec![0_u8; 64 << 20]);
-        let page = block
-            .as_mut_ptr()
-            .map_addr(|address| address.next_multiple_of(1 << 16));
+        let page = block.as_mut_ptr().map_addr(|address| address.next_multiple_of(1 << 16));
         ok!(aclrtHostRegisterV2(page.cast(), 4096, ACL_HOST_REG_PINNED));
         copy(stream(), page.cast(), memory, 4096);
         fill(stream(), memory, 1, SIZE);

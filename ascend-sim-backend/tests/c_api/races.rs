@@ -40,24 +40,17 @@ fn a_read_needs_a_wait_for_the_write() {
 
 #[test]
 fn a_recycled_buffer_needs_a_wait_for_its_reader() {
-    check(
-        &[
-            "write after read",
-            "aclrtMemcpyAsync to host",
-            "aclrtMemsetAsync",
-        ],
-        |fixed| {
-            let (writer, reader, shared) = (stream(), stream(), fresh(64));
-            fill(writer, shared, 1, 64);
-            order(writer, reader);
-            copy(reader, pinned(64, 0), shared, 64);
-            if fixed {
-                order(reader, writer);
-            }
-            fill(writer, shared, 2, 64);
-            sync(writer);
-        },
-    );
+    check(&["write after read", "aclrtMemcpyAsync to host", "aclrtMemsetAsync"], |fixed| {
+        let (writer, reader, shared) = (stream(), stream(), fresh(64));
+        fill(writer, shared, 1, 64);
+        order(writer, reader);
+        copy(reader, pinned(64, 0), shared, 64);
+        if fixed {
+            order(reader, writer);
+        }
+        fill(writer, shared, 2, 64);
+        sync(writer);
+    });
 }
 
 #[test]
@@ -85,20 +78,14 @@ fn only_shared_bytes_race() {
 
 #[test]
 fn a_blocking_copy_is_ordered_with_no_stream() {
-    check(
-        &[
-            "aclrtMemcpy (on the host",
-            "missing wait: synchronize stream",
-        ],
-        |fixed| {
-            let shared = filled(64, 0);
-            fill(null_mut(), shared, 1, 64);
-            if fixed {
-                sync(null_mut());
-            }
-            read(shared, 64);
-        },
-    );
+    check(&["aclrtMemcpy (on the host", "missing wait: synchronize stream"], |fixed| {
+        let shared = filled(64, 0);
+        fill(null_mut(), shared, 1, 64);
+        if fixed {
+            sync(null_mut());
+        }
+        read(shared, 64);
+    });
 }
 
 #[test]
@@ -187,11 +174,7 @@ fn random_programs_race_exactly_when_a_model_says_so() {
     let mut racy_programs = 0;
     for seed in 0..300 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let schedule = if seed % 2 == 0 {
-            Schedule::Late
-        } else {
-            Schedule::Shuffled(seed)
-        };
+        let schedule = if seed % 2 == 0 { Schedule::Late } else { Schedule::Shuffled(seed) };
         let rig = Rig::with(Lease::builder().schedule(schedule));
         let (streams, shared) = ([(); STREAMS].map(|()| stream()), filled(16 * 64, 0));
         // Sets of accesses, as bits: those before each stream's end, and those the host has seen.
@@ -219,15 +202,12 @@ fn random_programs_race_exactly_when_a_model_says_so() {
                     } else {
                         copy(streams[this], fresh(size), bytes, size)
                     }
-                    racy |= accesses
-                        .iter()
-                        .enumerate()
-                        .any(|(index, (earlier, wrote))| {
-                            (writes || *wrote)
-                                && earlier.start < range.end
-                                && range.start < earlier.end
-                                && before[this] >> index & 1 == 0
-                        });
+                    racy |= accesses.iter().enumerate().any(|(index, (earlier, wrote))| {
+                        (writes || *wrote)
+                            && earlier.start < range.end
+                            && range.start < earlier.end
+                            && before[this] >> index & 1 == 0
+                    });
                     before[this] |= 1 << accesses.len();
                     accesses.push((range, writes));
                 }

@@ -25,10 +25,7 @@ fn a_notify_orders_streams_once_for_each_record() {
     rig.expect(Kind::Deadlock, &[]);
     ok!(aclrtStreamAbort(consumer));
     ok!(aclrtWaitAndResetNotify(notify, consumer, 1));
-    assert_eq!(
-        call!(aclrtSynchronizeStream(consumer)),
-        ACL_ERROR_RT_TS_ERROR
-    );
+    assert_eq!(call!(aclrtSynchronizeStream(consumer)), ACL_ERROR_RT_TS_ERROR);
     ok!(aclrtDestroyNotify(notify));
 }
 
@@ -37,13 +34,8 @@ fn a_device_has_only_so_many_notifies() {
     let _rig = Rig::new();
     assert_eq!(call!(aclrtCreateNotify(&mut null_mut(), 2)), BAD_RT);
     let notifies: Vec<_> = (0..8192).map(|_| make!(aclrtCreateNotify(0))).collect();
-    assert_eq!(
-        call!(aclrtCreateNotify(&mut null_mut(), 0)),
-        ACL_ERROR_RT_NO_NOTIFY_RESOURCE
-    );
-    notifies
-        .into_iter()
-        .for_each(|notify| ok!(aclrtDestroyNotify(notify)));
+    assert_eq!(call!(aclrtCreateNotify(&mut null_mut(), 0)), ACL_ERROR_RT_NO_NOTIFY_RESOURCE);
+    notifies.into_iter().for_each(|notify| ok!(aclrtDestroyNotify(notify)));
     ok!(aclrtDestroyNotify(make!(aclrtCreateNotify(0))));
 }
 
@@ -80,16 +72,8 @@ fn a_value_wait_holds_until_its_comparison_does() {
 fn a_value_that_nothing_writes_is_a_finding() {
     let rig = Rig::with(Lease::builder().patience(Duration::from_millis(200)));
     let stream = stream();
-    ok!(aclrtValueWait(
-        fresh(8),
-        1,
-        ACL_STREAM_WAIT_VALUE_AND,
-        stream
-    ));
-    assert_eq!(
-        call!(aclrtSynchronizeStream(stream)),
-        ACL_ERROR_RT_TASK_TIMEOUT
-    );
+    ok!(aclrtValueWait(fresh(8), 1, ACL_STREAM_WAIT_VALUE_AND, stream));
+    assert_eq!(call!(aclrtSynchronizeStream(stream)), ACL_ERROR_RT_TASK_TIMEOUT);
     rig.expect(Kind::Deadlock, &["waits for ever for the word"]);
 }
 
@@ -118,13 +102,7 @@ fn a_forced_destroy_takes_back_all_but_the_kernel_that_has_started() {
     });
     let (stream, counter) = (stream(), filled(1, 0));
     for _ in 0..3 {
-        ok!(ascendSimLaunchTwin(
-            c"count".as_ptr(),
-            1,
-            stream,
-            (&raw const counter).cast(),
-            8
-        ));
+        ok!(ascendSimLaunchTwin(c"count".as_ptr(), 1, stream, (&raw const counter).cast(), 8));
     }
     ok!(aclrtDestroyStreamForce(stream));
     assert_eq!(read(counter, 1), [1]);
@@ -139,10 +117,7 @@ fn a_stopped_context_still_makes_blocking_copies_and_streams() {
     fill(first, memory, 2, 64);
     assert_eq!(call!(aclrtSynchronizeStream(first)), ACL_ERROR_RT_SYS_DMA);
     assert_eq!(read(memory, 64), [1; 64]);
-    assert_eq!(
-        call!(aclrtSynchronizeStream(stream())),
-        ACL_ERROR_RT_SYS_DMA
-    );
+    assert_eq!(call!(aclrtSynchronizeStream(stream())), ACL_ERROR_RT_SYS_DMA);
 }
 
 #[test]
@@ -152,17 +127,9 @@ fn a_stream_tells_of_its_life_and_settings() {
         SEEN.lock().unwrap().push((stream as usize, state.0));
     }
     let _rig = Rig::new();
-    let register = |callback| {
-        call!(aclrtRegStreamStateCallback(
-            c"life".as_ptr(),
-            callback,
-            null_mut()
-        ))
-    };
-    assert_eq!(
-        (register(Some(note)), register(Some(note))),
-        (ACL_SUCCESS, BAD_RT)
-    );
+    let register =
+        |callback| call!(aclrtRegStreamStateCallback(c"life".as_ptr(), callback, null_mut()));
+    assert_eq!((register(Some(note)), register(Some(note))), (ACL_SUCCESS, BAD_RT));
     let stream = make!(aclrtCreateStreamWithConfig(99, ACL_STREAM_FAST_SYNC));
     let (mut flags, mut priority) = (0, 0);
     ok!(aclrtStreamGetFlags(stream, &mut flags));
@@ -179,10 +146,7 @@ fn a_stream_tells_of_its_life_and_settings() {
 fn timestamps_agree_with_the_elapsed_time() {
     let _rig = Rig::new();
     let (stream, mut times, mut elapsed) = (stream(), [0; 2], 0.0);
-    assert_eq!(
-        call!(aclrtEventGetTimestamp(event(), &mut times[0])),
-        ACL_ERROR_RT_INTERNAL_ERROR
-    );
+    assert_eq!(call!(aclrtEventGetTimestamp(event(), &mut times[0])), ACL_ERROR_RT_INTERNAL_ERROR);
     let start = record(stream);
     std::thread::sleep(Duration::from_millis(2));
     let end = record(stream);

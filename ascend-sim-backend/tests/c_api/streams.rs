@@ -73,9 +73,7 @@ fn a_host_function_runs_after_its_work_with_nobody_waiting() {
     copy(second, target, memory, 64);
     let (sender, receiver) = mpsc::channel();
     host_function(second, move || {
-        sender
-            .send((host(target, 64)[63], std::thread::current().id()))
-            .unwrap()
+        sender.send((host(target, 64)[63], std::thread::current().id())).unwrap()
     });
     let (byte, thread) = receiver.recv_timeout(LONG).unwrap();
     assert_eq!(byte, 7);
@@ -123,12 +121,7 @@ fn a_subscribed_thread_runs_callbacks_in_stream_order() {
         let sender = sender.clone();
         let (function, data) =
             callback(move || sender.send((host(target, 64)[0], libc_thread())).unwrap());
-        ok!(aclrtLaunchCallback(
-            function,
-            data,
-            aclrtCallbackBlockType::ACL_CALLBACK_BLOCK,
-            queue
-        ));
+        ok!(aclrtLaunchCallback(function, data, aclrtCallbackBlockType::ACL_CALLBACK_BLOCK, queue));
     }
     (1..=3).for_each(|value| assert_eq!(receiver.recv_timeout(LONG), Ok((value, thread))));
     ok!(aclrtUnSubscribeReport(thread, queue));
@@ -182,10 +175,7 @@ fn a_wait_with_a_limit_gives_up_and_the_stream_goes_on() {
 fn streams_run_out_at_the_chips_limit() {
     let _rig = Rig::new();
     let streams: Vec<_> = (1..1984).map(|_| stream()).collect();
-    assert_eq!(
-        call!(aclrtCreateStream(&mut null_mut())),
-        ACL_ERROR_RT_NO_STREAM_RESOURCE
-    );
+    assert_eq!(call!(aclrtCreateStream(&mut null_mut())), ACL_ERROR_RT_NO_STREAM_RESOURCE);
     assert!(error_text().contains("1984"));
     ok!(aclrtDestroyStream(streams[5]));
     stream();
@@ -195,10 +185,7 @@ fn streams_run_out_at_the_chips_limit() {
 fn a_thread_without_a_context_is_told_so() {
     let _rig = Rig::new();
     let failure = std::thread::spawn(|| {
-        (
-            call!(aclrtMalloc(&mut null_mut(), 64, aclrtMemMallocPolicy(0))),
-            error_text(),
-        )
+        (call!(aclrtMalloc(&mut null_mut(), 64, aclrtMemMallocPolicy(0))), error_text())
     });
     let (code, text) = failure.join().unwrap();
     assert_eq!(code, ACL_ERROR_RT_CONTEXT_NULL);
@@ -210,15 +197,10 @@ fn a_stream_of_another_context_is_refused_with_both_named() {
     let rig = Rig::with(Lease::builder().devices(2));
     let queue = stream();
     ok!(aclrtSetDevice(rig.ordinals()[1]));
-    assert_eq!(
-        call!(aclrtDestroyStream(queue)),
-        ACL_ERROR_RT_STREAM_CONTEXT
-    );
+    assert_eq!(call!(aclrtDestroyStream(queue)), ACL_ERROR_RT_STREAM_CONTEXT);
     let text = error_text();
     assert!(
-        rig.ordinals()
-            .iter()
-            .all(|ordinal| text.contains(&format!("device {ordinal}"))),
+        rig.ordinals().iter().all(|ordinal| text.contains(&format!("device {ordinal}"))),
         "{text}"
     );
 }
@@ -263,8 +245,6 @@ fn threads_that_order_their_work_lose_none_and_cause_no_finding() {
                 }
             })
         });
-        threads
-            .into_iter()
-            .for_each(|thread| thread.join().unwrap());
+        threads.into_iter().for_each(|thread| thread.join().unwrap());
     }
 }

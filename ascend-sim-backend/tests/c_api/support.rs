@@ -65,18 +65,13 @@ impl Rig {
     pub fn expect(&self, kind: Kind, words: &[&str]) {
         let findings = self.take_findings();
         assert_eq!(
-            findings
-                .iter()
-                .map(|finding| finding.kind)
-                .collect::<Vec<_>>(),
+            findings.iter().map(|finding| finding.kind).collect::<Vec<_>>(),
             [kind],
             "{findings:#?}"
         );
         let text = findings[0].to_string();
         assert!(text.starts_with(&format!("ascend-sim: {kind}: ")));
-        words
-            .iter()
-            .for_each(|word| assert!(text.contains(word), "no {word:?} in {text}"));
+        words.iter().for_each(|word| assert!(text.contains(word), "no {word:?} in {text}"));
     }
 }
 
@@ -103,9 +98,7 @@ pub fn error_text() -> String {
     if text.is_null() {
         String::new()
     } else {
-        unsafe { std::ffi::CStr::from_ptr(text) }
-            .to_string_lossy()
-            .into()
+        unsafe { std::ffi::CStr::from_ptr(text) }.to_string_lossy().into()
     }
 }
 
@@ -115,9 +108,7 @@ pub fn stream() -> aclrtStream {
 
 /// An event that behaves as one would expect.
 pub fn event() -> aclrtEvent {
-    make!(aclrtCreateEventExWithFlag(
-        ACL_EVENT_SYNC | ACL_EVENT_TIME_LINE
-    ))
+    make!(aclrtCreateEventExWithFlag(ACL_EVENT_SYNC | ACL_EVENT_TIME_LINE))
 }
 
 /// An event that stays set until it is reset, and can be waited for before it is recorded.
@@ -154,25 +145,12 @@ pub fn at(memory: Pointer, offset: usize) -> Pointer {
 /// Device memory, by a blocking copy.
 pub fn read(memory: Pointer, size: usize) -> Vec<u8> {
     let mut bytes = vec![0; size];
-    ok!(aclrtMemcpy(
-        bytes.as_mut_ptr().cast(),
-        size,
-        memory,
-        size,
-        ANY_DIRECTION
-    ));
+    ok!(aclrtMemcpy(bytes.as_mut_ptr().cast(), size, memory, size, ANY_DIRECTION));
     bytes
 }
 
 pub fn copy(stream: aclrtStream, target: Pointer, source: Pointer, size: usize) {
-    ok!(aclrtMemcpyAsync(
-        target,
-        size,
-        source,
-        size,
-        ANY_DIRECTION,
-        stream
-    ));
+    ok!(aclrtMemcpyAsync(target, size, source, size, ANY_DIRECTION, stream));
 }
 
 pub fn fill(stream: aclrtStream, target: Pointer, value: u8, size: usize) {
@@ -201,10 +179,7 @@ pub fn callback(closure: impl FnMut() + 'static) -> (aclrtCallback, Pointer) {
     unsafe extern "C" fn run(data: Pointer) {
         unsafe { (*data.cast::<Box<dyn FnMut()>>())() }
     }
-    (
-        Some(run),
-        Box::into_raw(Box::new(Box::new(closure) as Box<dyn FnMut()>)).cast(),
-    )
+    (Some(run), Box::into_raw(Box::new(Box::new(closure) as Box<dyn FnMut()>)).cast())
 }
 
 pub fn host_function(stream: aclrtStream, closure: impl FnMut() + 'static) {

@@ -32,10 +32,7 @@ fn the_trace_has_tracks_arrows_and_memory() {
     let events: Vec<Value> = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
     std::fs::remove_file(path).unwrap();
     let find = |phase: &str, name: &str| {
-        events
-            .iter()
-            .find(|event| event["ph"] == phase && event["name"] == name)
-            .unwrap()
+        events.iter().find(|event| event["ph"] == phase && event["name"] == name).unwrap()
     };
     let (tail, head) = (find("s", "wait"), find("f", "wait"));
     assert_eq!(tail["id"], head["id"]);
@@ -52,22 +49,11 @@ fn the_trace_has_tracks_arrows_and_memory() {
 #[test]
 fn a_seed_replays_its_schedule_and_seeds_differ() {
     let run = |seed| {
-        let rig = Rig::with(
-            Lease::builder()
-                .schedule(Schedule::Shuffled(seed))
-                .log_tasks(),
-        );
+        let rig = Rig::with(Lease::builder().schedule(Schedule::Shuffled(seed)).log_tasks());
         let streams = [(); 4].map(|()| (stream(), fresh(64)));
-        streams
-            .iter()
-            .cycle()
-            .take(40)
-            .for_each(|&(stream, memory)| fill(stream, memory, 1, 64));
+        streams.iter().cycle().take(40).for_each(|&(stream, memory)| fill(stream, memory, 1, 64));
         ok!(aclrtSynchronizeDevice());
-        rig.tasks()
-            .iter()
-            .map(|task| task.stream)
-            .collect::<Vec<_>>()
+        rig.tasks().iter().map(|task| task.stream).collect::<Vec<_>>()
     };
     assert_eq!(run(1), run(1));
     assert_ne!(run(1), run(2));

@@ -20,10 +20,7 @@ fn run(stream: aclrtStream, body: impl FnMut() + Send + 'static) {
 
 /// Queues a kernel that copies `size` bytes.
 fn gather(stream: aclrtStream, target: Pointer, source: Pointer, size: u32) {
-    assert_eq!(
-        launch(load(k()).1, size, stream, &[target, source]),
-        ACL_SUCCESS
-    );
+    assert_eq!(launch(load(k()).1, size, stream, &[target, source]), ACL_SUCCESS);
 }
 
 #[test]
@@ -67,34 +64,24 @@ fn kernels_race_whichever_runs_first() {
 fn a_kernel_that_overruns_faults() {
     let rig = Rig::new();
     gather(null_mut(), fresh(8), filled(9, 1), 9);
-    assert_eq!(
-        call!(aclrtSynchronizeDevice()),
-        ACL_ERROR_RT_VECTOR_CORE_EXCEPTION
-    );
-    rig.expect(
-        Kind::Overrun,
-        &["k (task 1", "8-byte buffer", "1 bytes past its end"],
-    );
+    assert_eq!(call!(aclrtSynchronizeDevice()), ACL_ERROR_RT_VECTOR_CORE_EXCEPTION);
+    rig.expect(Kind::Overrun, &["k (task 1", "8-byte buffer", "1 bytes past its end"]);
 }
 
 #[test]
 fn what_a_twin_skips_is_still_never_written() {
     let rig = Rig::new();
-    for (skipped, bytes) in [
-        (0..0, ""),
-        (99..100, "396..400"),
-        (0..1, "0..4"),
-        (40..48, "160..192"),
-    ] {
-        let (_, kernel) = load(StandInKernel::new("k").twin(
-            move |launch: &Launch, output: Ptr<i32>| {
+    for (skipped, bytes) in
+        [(0..0, ""), (99..100, "396..400"), (0..1, "0..4"), (40..48, "160..192")]
+    {
+        let (_, kernel) =
+            load(StandInKernel::new("k").twin(move |launch: &Launch, output: Ptr<i32>| {
                 let mut output = launch.write(output, 100)?;
                 (0..100)
                     .filter(|index| !skipped.contains(index))
                     .for_each(|index| output[index] = -1);
                 Ok(())
-            },
-        ));
+            }));
         let output = fresh(400);
         assert_eq!(launch(kernel, 1, null_mut(), &[output]), ACL_SUCCESS);
         sync(null_mut());

@@ -18,10 +18,7 @@ fn operators_give_what_pytorch_gives() {
     on_stream(|stream| {
         let (mut listed, mut passed) = (BTreeSet::new(), BTreeSet::new());
         for line in CASES.lines() {
-            let case = Case {
-                stream,
-                json: serde_json::from_str(line).unwrap(),
-            };
+            let case = Case { stream, json: serde_json::from_str(line).unwrap() };
             listed.insert(case.operator().to_owned());
             match case.run() {
                 Ok(Outcome::Passed) => drop(passed.insert(case.operator().to_owned())),
@@ -51,10 +48,7 @@ trait Number: Element {
     fn parse(value: &Value) -> Self {
         let named = || value.as_str().map(|name| name.parse().unwrap());
         Self::from_f64(
-            value
-                .as_f64()
-                .or_else(named)
-                .unwrap_or_else(|| value.as_bool().unwrap().into()),
+            value.as_f64().or_else(named).unwrap_or_else(|| value.as_bool().unwrap().into()),
         )
     }
 }
@@ -98,13 +92,8 @@ impl<T: Element> Stored<'_, T> {
     }
 
     fn view_mut(&mut self) -> TensorViewMut<'_, T> {
-        TensorViewMut::strided(
-            self.buffer.view_mut(),
-            &self.shape,
-            &self.strides,
-            self.offset,
-        )
-        .unwrap()
+        TensorViewMut::strided(self.buffer.view_mut(), &self.shape, &self.strides, self.offset)
+            .unwrap()
     }
 }
 
@@ -132,11 +121,7 @@ impl<'a> Case<'_, 'a> {
     fn tensors(&self) -> impl Iterator<Item = &Value> {
         let arguments = self.json["args"].as_array().unwrap().iter();
         arguments.flat_map(|argument| {
-            argument["tensors"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .chain(argument.get("tensor"))
+            argument["tensors"].as_array().into_iter().flatten().chain(argument.get("tensor"))
         })
     }
 
@@ -163,16 +148,13 @@ impl<'a> Case<'_, 'a> {
     }
 
     fn optional<T: Number>(&self, index: usize) -> Option<Stored<'a, T>> {
-        self.argument(index, "tensor")
-            .is_object()
-            .then(|| self.tensor(index))
+        self.argument(index, "tensor").is_object().then(|| self.tensor(index))
     }
 
     fn indices(&self, index: usize, bound: usize) -> Result<Indices<'a>> {
         let stored = self.tensor::<i32>(index);
         let values = self.stream.to_vec(stored.view())?;
-        self.stream
-            .indices(&stored.shape, acl_rs::bytemuck::cast_slice(&values), bound)
+        self.stream.indices(&stored.shape, acl_rs::bytemuck::cast_slice(&values), bound)
     }
 
     fn scalar<T: Number>(&self, index: usize) -> T {
@@ -207,17 +189,12 @@ impl<'a> Case<'_, 'a> {
     }
 
     fn check<T: Number>(&self, index: usize, found: TensorView<'_, T>) -> Result<Outcome> {
-        let (tensor, tolerance) = (
-            self.argument(index, "tensor"),
-            self.json["tolerance"].as_f64().unwrap(),
-        );
+        let (tensor, tolerance) =
+            (self.argument(index, "tensor"), self.json["tolerance"].as_f64().unwrap());
         let name = format!("{} {}", self.operator(), self.json["label"]);
         assert_eq!(found.shape(), sizes(&tensor["shape"]), "{name}");
-        for (found, expected) in self
-            .stream
-            .to_vec(found)?
-            .into_iter()
-            .zip(tensor["expected"].as_array().unwrap())
+        for (found, expected) in
+            self.stream.to_vec(found)?.into_iter().zip(tensor["expected"].as_array().unwrap())
         {
             let (found, expected) = (found.into_f64(), T::parse(expected).into_f64());
             if !expected.is_finite() && is_310p() {
@@ -255,10 +232,8 @@ impl<'a> Case<'_, 'a> {
     }
 
     fn run(&self) -> Result<Outcome> {
-        let types: Vec<_> = self
-            .tensors()
-            .map(|tensor| tensor["dtype"].as_str().unwrap())
-            .collect();
+        let types: Vec<_> =
+            self.tensors().map(|tensor| tensor["dtype"].as_str().unwrap()).collect();
         let is_mixed = match self.operator() {
             "Cast" | "ArgMax" | "Embedding" | "IndexSelect" | "InplaceMaskedFillScalar" => false,
             "RmsNorm" => types[0] != types[1],
@@ -267,11 +242,7 @@ impl<'a> Case<'_, 'a> {
         let mut arguments = self.json["args"].as_array().unwrap().iter();
         let is_rounded =
             arguments.any(|argument| argument["name"] == "cubeMathType" && argument["value"] != 0);
-        if is_mixed
-            || is_rounded
-            || self
-                .tensors()
-                .any(|tensor| tensor.get("storage_of").is_some())
+        if is_mixed || is_rounded || self.tensors().any(|tensor| tensor.get("storage_of").is_some())
         {
             return Ok(Outcome::NotOffered);
         }
@@ -296,10 +267,7 @@ impl<'a> Case<'_, 'a> {
                 .map(|part| self.upload::<T>(part))
                 .collect();
             let parts: Vec<_> = parts.iter().map(Stored::view).collect();
-            if parts
-                .iter()
-                .any(|part| part.shape().len() != parts[0].shape().len())
-            {
+            if parts.iter().any(|part| part.shape().len() != parts[0].shape().len()) {
                 return Ok(Outcome::NotOffered);
             }
             return both!(self[2], cat, cat_into(&parts, self.axis(1)));
@@ -327,11 +295,9 @@ impl<'a> Case<'_, 'a> {
             "ReduceSum" if self.argument(2, "value") == false => {
                 both!(self[4], sum, sum_into(x, &self.axes(1)))
             }
-            "Embedding" => both!(
-                self[2],
-                embedding,
-                embedding_into(x, &self.indices(1, x.shape()[0])?)
-            ),
+            "Embedding" => {
+                both!(self[2], embedding, embedding_into(x, &self.indices(1, x.shape()[0])?))
+            }
             "IndexSelect" => {
                 let size = x.shape()[self.axis(1).rem_euclid(x.shape().len() as isize) as usize];
                 both!(
@@ -345,11 +311,7 @@ impl<'a> Case<'_, 'a> {
                 let keeps_axis = self.argument(2, "value") == true;
                 self.check(
                     3,
-                    if keeps_axis {
-                        found.unsqueeze(self.axis(1))?
-                    } else {
-                        found.view()
-                    },
+                    if keeps_axis { found.unsqueeze(self.axis(1))? } else { found.view() },
                 )
             }
             "Cast" => match self.argument(1, "dtype").as_str().unwrap() {
@@ -377,9 +339,7 @@ impl<'a> Case<'_, 'a> {
     }
 
     fn run_cast<T: Number, U: Number>(&self, x: TensorView<'_, T>) -> Result<Outcome> {
-        self.check_both(2, self.stream.cast::<U>(x)?, &|out| {
-            self.stream.cast_into(x, out)
-        })
+        self.check_both(2, self.stream.cast::<U>(x)?, &|out| self.stream.cast_into(x, out))
     }
 
     fn run_float<T: Number + Float>(&self) -> Result<Outcome> {
@@ -399,11 +359,7 @@ impl<'a> Case<'_, 'a> {
             "Mm" => both!(self[2], mm, mm_into(x, tensor(1).view())),
             "BatchMatMul" => both!(self[2], bmm, bmm_into(x, tensor(1).view())),
             "Addmm" if self.is_one(3) && self.is_one(4) => {
-                both!(
-                    self[5],
-                    addmm,
-                    addmm_into(x, tensor(1).view(), tensor(2).view())
-                )
+                both!(self[5], addmm, addmm_into(x, tensor(1).view(), tensor(2).view()))
             }
             "Addmm" if self.scalar::<f32>(3) != 0.0 => {
                 let bias = self.stream.mul_scalar(x, self.scalar(3))?;
@@ -416,21 +372,12 @@ impl<'a> Case<'_, 'a> {
             "Mean" if self.argument(2, "value") == false => {
                 both!(self[4], mean, mean_into(x, &self.axes(1)))
             }
-            "RmsNorm" => both!(
-                self[3],
-                rms_norm,
-                rms_norm_into(x, tensor(1).view(), self.real(2))
-            ),
+            "RmsNorm" => both!(self[3], rms_norm, rms_norm_into(x, tensor(1).view(), self.real(2))),
             "LayerNorm" => {
-                let (weight, bias, normalized) = (
-                    self.optional(2),
-                    self.optional(3),
-                    sizes(self.argument(1, "ints")),
-                );
-                let (weight, bias) = (
-                    weight.as_ref().map(Stored::view),
-                    bias.as_ref().map(Stored::view),
-                );
+                let (weight, bias, normalized) =
+                    (self.optional(2), self.optional(3), sizes(self.argument(1, "ints")));
+                let (weight, bias) =
+                    (weight.as_ref().map(Stored::view), bias.as_ref().map(Stored::view));
                 both!(
                     self[5],
                     layer_norm,
@@ -440,10 +387,8 @@ impl<'a> Case<'_, 'a> {
             "BatchNorm" if self.argument(5, "value") == false => {
                 let (weight, bias, mean, variance) =
                     (self.optional(1), self.optional(2), tensor(3), tensor(4));
-                let (weight, bias) = (
-                    weight.as_ref().map(Stored::view),
-                    bias.as_ref().map(Stored::view),
-                );
+                let (weight, bias) =
+                    (weight.as_ref().map(Stored::view), bias.as_ref().map(Stored::view));
                 both!(
                     self[8],
                     batch_norm,
@@ -452,20 +397,13 @@ impl<'a> Case<'_, 'a> {
             }
             "Convolution" if x.shape().len() == 3 => self.run_convolution::<T, 1>(x),
             "Convolution" if x.shape().len() == 4 => self.run_convolution::<T, 2>(x),
-            "AdaptiveAvgPool2d" => both!(
-                self[2],
-                adaptive_avg_pool2d,
-                adaptive_avg_pool2d_into(x, self.setting(1, 1))
-            ),
+            "AdaptiveAvgPool2d" => {
+                both!(self[2], adaptive_avg_pool2d, adaptive_avg_pool2d_into(x, self.setting(1, 1)))
+            }
             "MaxPool" if self.axes(4).len() <= 2 => {
                 let (kernel, stride, padding) =
                     (self.setting(1, 1), self.setting(2, 1), self.setting(4, 0));
-                let windows = Pooling {
-                    kernel,
-                    stride,
-                    padding,
-                    ceil: self.axis(6) != 0,
-                };
+                let windows = Pooling { kernel, stride, padding, ceil: self.axis(6) != 0 };
                 both!(self[7], max_pool2d, max_pool2d_into(x, windows))
             }
             _ => self.run_any::<T>(),

@@ -13,7 +13,5 @@ fn on_stream(body: impl FnOnce(&mut Stream<'_>) -> Result<()>) {
 
 /// Ascend 310P has no bf16, no products in f32, and no max pooling.
 fn is_310p() -> bool {
-    acl_rs::platform::soc_name()
-        .unwrap()
-        .starts_with("Ascend310P")
+    acl_rs::platform::soc_name().unwrap().starts_with("Ascend310P")
 }

@@ -18,10 +18,8 @@ impl Model {
             let coordinate =
                 |axis| flat / shape[axis + 1..].iter().product::<usize>() % shape[axis];
             let coordinates = source((0..shape.len()).map(coordinate).collect());
-            self.values[coordinates
-                .iter()
-                .zip(&self.shape)
-                .fold(0, |flat, (at, size)| flat * size + at)]
+            self.values
+                [coordinates.iter().zip(&self.shape).fold(0, |flat, (at, size)| flat * size + at)]
         };
         let values = (0..shape.iter().product()).map(element).collect();
         Self { shape, values }
@@ -68,16 +66,11 @@ fn rearrange<'a>(
         3 if shape.len() < 8 => {
             shape.insert(axis, 2);
             let view = view.unsqueeze(axis as isize)?.broadcast_to(&shape)?;
-            (
-                view,
-                model.gather(shape, |at| edited(&|at| _ = at.remove(axis), at)),
-            )
+            (view, model.gather(shape, |at| edited(&|at| _ = at.remove(axis), at)))
         }
         _ => {
-            let factor = [2, 3, 1]
-                .into_iter()
-                .find(|&factor| shape[axis].is_multiple_of(factor))
-                .unwrap();
+            let factor =
+                [2, 3, 1].into_iter().find(|&factor| shape[axis].is_multiple_of(factor)).unwrap();
             shape[axis] /= factor;
             shape[other] *= factor;
             match view.reshape(&shape) {
@@ -96,10 +89,8 @@ fn chains_of_views_show_the_right_elements() {
             let mut random = fastrand::Rng::with_seed(seed);
             // Most of these starts are not aligned as CANN wants.
             let start = random.usize(..10);
-            let mut model = Model {
-                shape: vec![4, 6, 1, 10],
-                values: (start as i32..).take(240).collect(),
-            };
+            let mut model =
+                Model { shape: vec![4, 6, 1, 10], values: (start as i32..).take(240).collect() };
             let mut view = TensorView::new(buffer.slice(start..start + 240)?, &model.shape)?;
             for _ in 0..random.usize(1..7) {
                 (view, model) = rearrange(view, model, &mut random)?;
@@ -115,10 +106,7 @@ fn chains_of_views_show_the_right_elements() {
 fn reshape_copies_nothing_where_strides_can_do() {
     on_stream(|stream| {
         let matrix = stream.zero_tensor::<f32>(&[6, 12])?;
-        assert_eq!(
-            matrix.slice(1, 4..8)?.reshape(&[2, 3, 2, 2])?.strides(),
-            [36, 12, 2, 1]
-        );
+        assert_eq!(matrix.slice(1, 4..8)?.reshape(&[2, 3, 2, 2])?.strides(), [36, 12, 2, 1]);
         let error = fails(matrix.transpose(0, 1)?.reshape(&[72]), InvalidArgument);
         assert!(error.to_string().contains("Stream::contiguous"), "{error}");
         assert_eq!(matrix.into_shape(&[72, 1])?.shape(), [72, 1]);
@@ -172,15 +160,10 @@ fn a_writable_view_never_overlaps_itself_and_spares_its_gaps() {
     on_stream(|stream| {
         let mut buffer = stream.zeros::<i32>(9)?;
         for strides in [[0, 1], [1, 1], [2, 1], [1, 0]] {
-            fails(
-                TensorViewMut::strided(buffer.view_mut(), &[2, 3], &strides, 0),
-                InvalidArgument,
-            );
+            fails(TensorViewMut::strided(buffer.view_mut(), &[2, 3], &strides, 0), InvalidArgument);
         }
-        stream.fill_tensor(
-            TensorViewMut::strided(buffer.slice_mut(1..)?, &[2, 2], &[1, 4], 1)?,
-            7,
-        )?;
+        stream
+            .fill_tensor(TensorViewMut::strided(buffer.slice_mut(1..)?, &[2, 2], &[1, 4], 1)?, 7)?;
         assert_eq!(stream.download(&buffer)?, [0, 0, 7, 7, 0, 0, 7, 7, 0]);
 
         let (front, back) = buffer.split_at_mut(3)?;

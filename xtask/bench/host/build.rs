@@ -9,35 +9,13 @@ fn main() {
     let libraries = [
         ("libascendcl.so", "../../../tests/noop/cann.c", &[][..]),
         ("libcuda.so", "noop_cuda.c", &[]),
-        (
-            "libraw.so",
-            "raw.c",
-            &[
-                "-I../../../acl-sys/include",
-                "-lascendcl",
-                "-Wl,-rpath,$ORIGIN",
-            ],
-        ),
+        ("libraw.so", "raw.c", &["-I../../../acl-sys/include", "-lascendcl", "-Wl,-rpath,$ORIGIN"]),
     ];
     for (name, source, flags) in libraries {
         println!("cargo::rerun-if-changed={source}");
         let mut cc = Command::new("cc");
-        cc.args([
-            "-O2",
-            "-shared",
-            "-fPIC",
-            source,
-            &format!("-Wl,-soname,{name}"),
-            "-o",
-        ])
-        .arg(lib64.join(name));
-        assert!(
-            cc.arg("-L")
-                .arg(&lib64)
-                .args(flags)
-                .status()
-                .unwrap()
-                .success()
-        );
+        cc.args(["-O2", "-shared", "-fPIC", source, &format!("-Wl,-soname,{name}"), "-o"])
+            .arg(lib64.join(name));
+        assert!(cc.arg("-L").arg(&lib64).args(flags).status().unwrap().success());
     }
 }

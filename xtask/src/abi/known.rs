@@ -70,9 +70,7 @@ const KNOWN: &[Known] = &[
 pub fn reason(name: &str, ours: &str, theirs: &str) -> Option<&'static str> {
     let matches = |pattern, text| {
         let whole = Regex::new(&format!("^(?:{pattern})$"));
-        whole
-            .expect("the table's patterns are valid")
-            .is_match(text)
+        whole.expect("the table's patterns are valid").is_match(text)
     };
     let applies = |known: &&Known| {
         known.ours == ours && matches(known.names, name) && matches(known.theirs, theirs)

@@ -31,25 +31,15 @@ pub fn check(include: &Path, roots: &[&Path], coverage: Coverage) -> Result<()> 
     let index = Index::new(&clang, false, false);
 
     let mut ours = Shapes::new();
-    let reader = Reader {
-        index: &index,
-        tree: &own_tree,
-        fallback: include,
-    };
+    let reader = Reader { index: &index, tree: &own_tree, fallback: include };
     for header in &own_tree.headers {
         ours.extend(
-            reader
-                .read(header)?
-                .into_iter()
-                .map(|item| ((item.kind, item.name), item.shape)),
+            reader.read(header)?.into_iter().map(|item| ((item.kind, item.name), item.shape)),
         );
     }
 
     let mut theirs = BTreeSet::new();
-    let reader = Reader {
-        tree: &their_tree,
-        ..reader
-    };
+    let reader = Reader { tree: &their_tree, ..reader };
     for header in &their_tree.headers {
         // Of a tree's thousands of headers, few have a function of ours or a table of codes.
         let is_ours = |name: String| ours.contains_key(&(Kind::Function, name));
@@ -65,13 +55,7 @@ pub fn check(include: &Path, roots: &[&Path], coverage: Coverage) -> Result<()> 
 
 fn compare(ours: &Shapes, theirs: &BTreeSet<Declaration>, coverage: Coverage) -> Result<()> {
     let (mut compared, mut excused, mut differences) = (BTreeSet::new(), BTreeSet::new(), 0);
-    for Declaration {
-        kind,
-        name,
-        shape,
-        file,
-    } in theirs
-    {
+    for Declaration { kind, name, shape, file } in theirs {
         let own = match ours.get(&(*kind, name.clone())) {
             Some(own) => {
                 compared.insert((*kind, name));
@@ -87,10 +71,7 @@ fn compare(ours: &Shapes, theirs: &BTreeSet<Declaration>, coverage: Coverage) ->
             excused.insert(reason);
         } else {
             differences += 1;
-            println!(
-                "{name} in {}\n  theirs: {shape}\n  ours:   {own}",
-                file.display()
-            );
+            println!("{name} in {}\n  theirs: {shape}\n  ours:   {own}", file.display());
         }
     }
     for reason in excused {
@@ -99,13 +80,7 @@ fn compare(ours: &Shapes, theirs: &BTreeSet<Declaration>, coverage: Coverage) ->
     let count = |kind| compared.iter().filter(|(of, _)| *of == kind).count();
     let [functions, constants, types] = [Kind::Function, Kind::Constant, Kind::Type].map(count);
     println!("compared {functions} functions, {constants} constants and {types} types");
-    ensure!(
-        functions > 0,
-        "nothing to compare: no header there declares a function of ours"
-    );
-    ensure!(
-        differences == 0,
-        "declarations that differ from ours: {differences}"
-    );
+    ensure!(functions > 0, "nothing to compare: no header there declares a function of ours");
+    ensure!(differences == 0, "declarations that differ from ours: {differences}");
     Ok(())
 }

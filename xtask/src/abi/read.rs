@@ -41,13 +41,8 @@ impl Reader<'_> {
         let arguments = self.arguments(header)?;
         let parse = |source: &str| {
             let mut parser = self.index.parser(MAIN_FILE);
-            parser
-                .arguments(&arguments)
-                .unsaved(&[Unsaved::new(MAIN_FILE, source)]);
-            let unit = parser
-                .detailed_preprocessing_record(true)
-                .keep_going(true)
-                .parse();
+            parser.arguments(&arguments).unsaved(&[Unsaved::new(MAIN_FILE, source)]);
+            let unit = parser.detailed_preprocessing_record(true).keep_going(true).parse();
             unit.with_context(|| format!("cannot parse {}", header.display()))
         };
         let mut source = format!("#include \"{}\"\n", header.display());
@@ -67,20 +62,13 @@ impl Reader<'_> {
             if let Some((name, file)) = probe.get_name().and_then(|name| macros.remove(&name))
                 && let Some(shape) = value(probe)
             {
-                found.insert(Declaration {
-                    kind: Kind::Constant,
-                    name,
-                    shape,
-                    file,
-                });
+                found.insert(Declaration { kind: Kind::Constant, name, shape, file });
             }
         }
 
         // The parser skips what it cannot compile, which must not pass for agreement.
-        if let Some(error) = unit
-            .get_diagnostics()
-            .iter()
-            .find(|d| d.get_severity() >= Severity::Error)
+        if let Some(error) =
+            unit.get_diagnostics().iter().find(|d| d.get_severity() >= Severity::Error)
         {
             for name in tree::prototypes(header)? {
                 if !found.iter().any(|item| item.name == name) {
@@ -99,28 +87,14 @@ impl Reader<'_> {
 
     fn arguments(&self, header: &Path) -> Result<Vec<String>> {
         // C++, since the operator headers are not valid C.
-        let flags = [
-            "-xc++",
-            "-std=c++17",
-            "-ferror-limit=0",
-            "-fno-spell-checking",
-        ];
+        let flags = ["-xc++", "-std=c++17", "-ferror-limit=0", "-fno-spell-checking"];
         let mut arguments = Vec::from(flags.map(String::from));
-        for dir in self
-            .tree
-            .include_path(header)?
-            .into_iter()
-            .chain([self.fallback.into()])
-        {
+        for dir in self.tree.include_path(header)?.into_iter().chain([self.fallback.into()]) {
             arguments.push(format!("-idirafter{}", dir.display()));
         }
         // A tree of loose headers can supply what they leave undefined.
-        for prelude in self
-            .tree
-            .roots
-            .iter()
-            .map(|root| root.join("prelude.h"))
-            .filter(|path| path.exists())
+        for prelude in
+            self.tree.roots.iter().map(|root| root.join("prelude.h")).filter(|path| path.exists())
         {
             arguments.push(format!("-include{}", prelude.display()));
         }
@@ -145,37 +119,23 @@ impl Reader<'_> {
             }
             EntityKind::EnumConstantDecl => (
                 Kind::Constant,
-                entity
-                    .get_enum_constant_value()
-                    .map(|(value, _)| value.to_string()),
+                entity.get_enum_constant_value().map(|(value, _)| value.to_string()),
             ),
             EntityKind::VarDecl => (Kind::Constant, value(entity)),
-            EntityKind::TypedefDecl => (
-                Kind::Type,
-                entity.get_typedef_underlying_type().and_then(shape::layout),
-            ),
+            EntityKind::TypedefDecl => {
+                (Kind::Type, entity.get_typedef_underlying_type().and_then(shape::layout))
+            }
             _ => return,
         };
         if let (Some(name), Some(shape)) = (entity.get_name(), shape) {
-            found.insert(Declaration {
-                kind,
-                name,
-                shape,
-                file,
-            });
+            found.insert(Declaration { kind, name, shape, file });
         }
     }
 
     /// The file that declares `entity`, if it is in the tree.
     fn file_of(&self, entity: Entity) -> Option<PathBuf> {
-        let path = entity
-            .get_location()?
-            .get_expansion_location()
-            .file?
-            .get_path();
-        self.tree
-            .contains(&path)
-            .then(|| path.canonicalize().unwrap_or(path))
+        let path = entity.get_location()?.get_expansion_location().file?.get_path();
+        self.tree.contains(&path).then(|| path.canonicalize().unwrap_or(path))
     }
 }
 
@@ -186,10 +146,7 @@ fn is_exported(function: Entity) -> bool {
 
 /// Whether a macro may stand for a value, and cannot derail the parser as a brace or a type would.
 fn is_value(definition: Entity) -> bool {
-    let tokens = definition
-        .get_range()
-        .map(|range| range.tokenize())
-        .unwrap_or_default();
+    let tokens = definition.get_range().map(|range| range.tokenize()).unwrap_or_default();
     let derails =
         |token: &clang::token::Token| token.get_spelling().starts_with(['{', '}', ';', '_']);
     !definition.is_function_like_macro() && tokens.len() > 1 && !tokens.iter().any(derails)

@@ -9,13 +9,10 @@ pub fn of(ty: Type) -> String {
     let is_named =
         matches!(canonical.get_kind(), TypeKind::Enum | TypeKind::Record) || is_handle(canonical);
     if let Some(declaration) = ty.get_declaration().filter(|_| is_named) {
-        return declaration
-            .get_name()
-            .unwrap_or_else(|| layout(ty).unwrap_or_default());
+        return declaration.get_name().unwrap_or_else(|| layout(ty).unwrap_or_default());
     }
-    if let Some(aliased) = ty
-        .get_declaration()
-        .and_then(|alias| alias.get_typedef_underlying_type())
+    if let Some(aliased) =
+        ty.get_declaration().and_then(|alias| alias.get_typedef_underlying_type())
     {
         return of(aliased);
     }
@@ -23,9 +20,9 @@ pub fn of(ty: Type) -> String {
         return format!("*{}", of(pointee));
     }
     if let Some(element) = ty.get_element_type() {
-        return ty.get_size().map_or(format!("*{}", of(element)), |len| {
-            format!("[{}; {len}]", of(element))
-        });
+        return ty
+            .get_size()
+            .map_or(format!("*{}", of(element)), |len| format!("[{}; {len}]", of(element)));
     }
     if let (Some(result), Some(parameters)) = (ty.get_result_type(), ty.get_argument_types()) {
         let dots = ty.is_variadic().then(|| "...".into());
@@ -77,7 +74,5 @@ pub fn layout(ty: Type) -> Option<String> {
 }
 
 fn is_handle(canonical: Type) -> bool {
-    canonical
-        .get_pointee_type()
-        .is_some_and(|pointee| pointee.get_kind() == TypeKind::Void)
+    canonical.get_pointee_type().is_some_and(|pointee| pointee.get_kind() == TypeKind::Void)
 }

@@ -24,16 +24,11 @@ pub struct Tree {
 
 impl Tree {
     pub fn open(roots: &[&Path]) -> Result<Self> {
-        let mut tree = Self {
-            roots: Vec::new(),
-            headers: Vec::new(),
-        };
+        let mut tree = Self { roots: Vec::new(), headers: Vec::new() };
         for root in roots {
-            let root = root
-                .canonicalize()
-                .with_context(|| format!("cannot read {}", root.display()))?;
-            tree.headers
-                .extend(headers::list(&root)?.iter().map(|header| root.join(header)));
+            let root =
+                root.canonicalize().with_context(|| format!("cannot read {}", root.display()))?;
+            tree.headers.extend(headers::list(&root)?.iter().map(|header| root.join(header)));
             tree.roots.push(root);
         }
         Ok(tree)
@@ -53,11 +48,7 @@ impl Tree {
                 let name = Path::new(&found[1]);
                 let nearness =
                     |other: &&PathBuf| file.iter().zip(*other).take_while(|(a, b)| a == b).count();
-                let fitting = self
-                    .headers
-                    .iter()
-                    .rev()
-                    .filter(|other| other.ends_with(name));
+                let fitting = self.headers.iter().rev().filter(|other| other.ends_with(name));
                 let Some(included) = fitting.max_by_key(nearness) else {
                     continue;
                 };
@@ -75,10 +66,7 @@ impl Tree {
 /// The CANN functions that `header` seems to declare, going by its text alone.
 pub fn prototypes(header: &Path) -> Result<Vec<String>> {
     let text = text(header)?;
-    Ok(PROTOTYPE
-        .captures_iter(&text)
-        .map(|found| found[1].to_owned())
-        .collect())
+    Ok(PROTOTYPE.captures_iter(&text).map(|found| found[1].to_owned()).collect())
 }
 
 fn text(file: &Path) -> Result<String> {

@@ -21,12 +21,7 @@ impl Aliases {
     }
 
     pub fn of(&self, function: &str) -> Vec<&str> {
-        self.0
-            .get(function)
-            .into_iter()
-            .flatten()
-            .map(String::as_str)
-            .collect()
+        self.0.get(function).into_iter().flatten().map(String::as_str).collect()
     }
 
     fn visit(&mut self, item: &Item) {
@@ -59,10 +54,7 @@ impl Aliases {
                     if let ImplItem::Fn(method) = item
                         && is_public(&method.vis)
                     {
-                        self.note(
-                            &method.attrs,
-                            format!("{}::{}", owner.ident, method.sig.ident),
-                        );
+                        self.note(&method.attrs, format!("{}::{}", owner.ident, method.sig.ident));
                     }
                 }
             }
@@ -83,10 +75,7 @@ impl Aliases {
             let arguments = list.tokens.to_string();
             if list.path.is_ident("doc") && arguments.starts_with("alias") {
                 for name in arguments.split('"').skip(1).step_by(2) {
-                    self.0
-                        .entry(name.to_owned())
-                        .or_default()
-                        .insert(item.clone());
+                    self.0.entry(name.to_owned()).or_default().insert(item.clone());
                 }
             }
         }

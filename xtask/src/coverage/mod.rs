@@ -33,20 +33,14 @@ their counterparts use the calls that replaced them.
 
 /// Writes the page.
 pub fn update(workspace: &Path) -> Result<()> {
-    Ok(fs::write(
-        workspace.join(PAGE),
-        Sources::read(workspace)?.render()?,
-    )?)
+    Ok(fs::write(workspace.join(PAGE), Sources::read(workspace)?.render()?)?)
 }
 
 /// Fails if the committed page is not what `update` would write.
 pub fn check(workspace: &Path) -> Result<()> {
     let fresh = Sources::read(workspace)?.render()?;
     let committed = fs::read_to_string(workspace.join(PAGE)).context(PAGE)?;
-    ensure!(
-        committed == fresh,
-        "{PAGE} is stale: run `cargo xtask coverage`"
-    );
+    ensure!(committed == fresh, "{PAGE} is stale: run `cargo xtask coverage`");
     Ok(())
 }
 
@@ -86,10 +80,7 @@ impl Sources {
             }
             let counterparts = self.aliases.of(word);
             if counterparts.is_empty() {
-                write!(
-                    gaps,
-                    "\n  {word}: no public item of acl-rs has it as a doc(alias)"
-                )?;
+                write!(gaps, "\n  {word}: no public item of acl-rs has it as a doc(alias)")?;
             }
             if !self.called.contains(word) {
                 write!(gaps, "\n  {word}: no test of the simulator calls it")?;
@@ -111,15 +102,8 @@ fn read_all(folder: &Path, extensions: &[&str]) -> Result<Vec<(String, String)>>
     let mut files = Vec::new();
     for entry in WalkDir::new(folder).sort_by_file_name() {
         let path = entry?.into_path();
-        if path
-            .extension()
-            .is_some_and(|found| extensions.iter().any(|wanted| found == *wanted))
-        {
-            let stem = path
-                .file_stem()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned();
+        if path.extension().is_some_and(|found| extensions.iter().any(|wanted| found == *wanted)) {
+            let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
             files.push((stem, fs::read_to_string(&path)?));
         }
     }
@@ -129,9 +113,7 @@ fn read_all(folder: &Path, extensions: &[&str]) -> Result<Vec<(String, String)>>
 fn calls<'a>(texts: impl Iterator<Item = &'a str>) -> Result<HashSet<String>> {
     let comment_or_call = Regex::new(r"//.*|\b(\w+)\(")?;
     let found = texts.flat_map(|text| comment_or_call.captures_iter(text));
-    Ok(found
-        .filter_map(|found| Some(found.get(1)?.as_str().to_owned()))
-        .collect())
+    Ok(found.filter_map(|found| Some(found.get(1)?.as_str().to_owned())).collect())
 }
 
 #[cfg(test)]
@@ -143,10 +125,7 @@ mod tests {
     fn the_page_is_fresh_and_lists_all_154() -> Result<()> {
         check(workspace())?;
         let page = fs::read_to_string(workspace().join(PAGE))?;
-        let rows: HashSet<_> = page
-            .lines()
-            .filter(|line| line.starts_with("| `"))
-            .collect();
+        let rows: HashSet<_> = page.lines().filter(|line| line.starts_with("| `")).collect();
         assert_eq!(rows.len(), 154);
         Ok(())
     }
@@ -156,9 +135,7 @@ mod tests {
         let mut sources = Sources::read(workspace())?;
         sources.called.remove("rtGetDie");
         assert!(sources.render().is_err_and(|error| {
-            error
-                .to_string()
-                .ends_with("rtGetDie: no test of the simulator calls it")
+            error.to_string().ends_with("rtGetDie: no test of the simulator calls it")
         }));
         sources.aliases = Aliases::parse(&[])?;
         assert!(

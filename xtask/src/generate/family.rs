@@ -28,10 +28,7 @@ pub fn parse_all(include: &Path) -> Result<Vec<Family>> {
     for header in headers::list(include)? {
         let name = match header.split_once('/') {
             Some(("aclnnop", _)) => "aclnnop".into(),
-            _ => header
-                .trim_end_matches(".h")
-                .replace("/acl_", "/")
-                .replace('/', "_"),
+            _ => header.trim_end_matches(".h").replace("/acl_", "/").replace('/', "_"),
         };
         families.entry(name).or_default().push(header);
     }

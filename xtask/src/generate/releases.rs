@@ -5,13 +5,8 @@ use regex::Regex;
 use std::collections::HashMap;
 
 /// Each release as a note spells it and as `acl_sys::Release` does, oldest first.
-const RELEASES: [(&str, &str); 5] = [
-    ("legacy", "Legacy"),
-    ("8.1", "V8_1"),
-    ("8.5", "V8_5"),
-    ("9.0", "V9_0"),
-    ("9.1", "V9_1"),
-];
+const RELEASES: [(&str, &str); 5] =
+    [("legacy", "Legacy"), ("8.1", "V8_1"), ("8.5", "V8_5"), ("9.0", "V9_0"), ("9.1", "V9_1")];
 
 /// The notes of some headers, by the name of the function.
 pub struct Notes(HashMap<String, Vec<&'static str>>);
@@ -44,9 +39,7 @@ impl Notes {
         let Some(variants) = self.0.get(function) else {
             return "all".into();
         };
-        let having = RELEASES
-            .iter()
-            .filter(|(_, variant)| variants.contains(variant));
+        let having = RELEASES.iter().filter(|(_, variant)| variants.contains(variant));
         having.map(|(name, _)| *name).collect::<Vec<_>>().join(", ")
     }
 }
@@ -58,11 +51,7 @@ fn expand(note: &str) -> Result<Vec<&'static str>> {
             .iter()
             .position(|(name, _)| *name == word.trim_end_matches('+'))
             .with_context(|| format!("unknown release `{word}` in `// releases:{note}`"))?;
-        let count = if word.ends_with('+') {
-            RELEASES.len()
-        } else {
-            1
-        };
+        let count = if word.ends_with('+') { RELEASES.len() } else { 1 };
         variants.extend(RELEASES[first..].iter().take(count).map(|(_, name)| *name));
     }
     Ok(variants)

@@ -41,12 +41,7 @@ fn codes(families: &[Family]) -> Result<String> {
     for family in families.iter().filter(|family| family.is_codes) {
         for item in &family.items {
             if let Item::Const(code) = item {
-                writeln!(
-                    text,
-                    "    {} = {},",
-                    code.ident,
-                    code.expr.to_token_stream()
-                )?;
+                writeln!(text, "    {} = {},", code.ident, code.expr.to_token_stream())?;
             }
         }
     }
@@ -62,12 +57,7 @@ fn functions(families: &[Family]) -> Result<String> {
                 writeln!(text, "    #[doc = {doc}]")?;
             }
             let name = sig.ident.to_string();
-            writeln!(
-                text,
-                "    {name} {} [{}],",
-                family.group,
-                family.notes.of(&name)
-            )?;
+            writeln!(text, "    {name} {} [{}],", family.group, family.notes.of(&name))?;
         }
     }
     Ok(text + "}\n")
@@ -76,10 +66,7 @@ fn functions(families: &[Family]) -> Result<String> {
 fn signatures(families: &[Family]) -> Result<String> {
     let mut text = String::from("#[doc(hidden)]\n#[macro_export]\nmacro_rules! __signatures {\n");
     for group in GROUPS {
-        writeln!(
-            text,
-            "    ({group}, $($callback:ident)::+) => {{ $($callback)::+! {{"
-        )?;
+        writeln!(text, "    ({group}, $($callback:ident)::+) => {{ $($callback)::+! {{")?;
         for family in families.iter().filter(|family| family.group == group) {
             for function in family.functions.iter().filter(|f| f.sig.variadic.is_none()) {
                 writeln!(text, "        {}", signature(&function.sig)?)?;
@@ -94,22 +81,14 @@ fn signature(sig: &Signature) -> Result<String> {
     let mut parameters = Vec::new();
     for input in &sig.inputs {
         if let FnArg::Typed(input) = input {
-            parameters.push(format!(
-                "{}: {}",
-                input.pat.to_token_stream(),
-                spell(&input.ty)?
-            ));
+            parameters.push(format!("{}: {}", input.pat.to_token_stream(), spell(&input.ty)?));
         }
     }
     let output = match &sig.output {
         ReturnType::Default => "()".into(),
         ReturnType::Type(_, output) => spell(output)?,
     };
-    Ok(format!(
-        "fn {}({}) -> {output};",
-        sig.ident,
-        parameters.join(", ")
-    ))
+    Ok(format!("fn {}({}) -> {output};", sig.ident, parameters.join(", ")))
 }
 
 /// Spells a type so that it resolves wherever the macro is expanded.

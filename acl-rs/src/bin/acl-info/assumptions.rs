@@ -14,51 +14,24 @@ type Outcome = Result<(), Verdict>;
 pub type Test = fn(&Device) -> Outcome;
 
 pub const ALL: &[(&str, Test)] = &[
-    (
-        "the functions that tell releases apart match the install's version",
-        release,
-    ),
+    ("the functions that tell releases apart match the install's version", release),
     (
         "a context works without aclrtSetDevice, and outlives the device's other contexts",
         lone_context,
     ),
-    (
-        "allocations are 64-byte aligned, and running out of memory is recognised",
-        allocation,
-    ),
+    ("allocations are 64-byte aligned, and running out of memory is recognised", allocation),
     ("copies and fills are right at any offset", offsets),
-    (
-        "a wait holds, even when its event is recorded again meanwhile",
-        waits,
-    ),
+    ("a wait holds, even when its event is recorded again meanwhile", waits),
     ("events measure time", timing),
     ("an expired host wait leaves the work running", host_timeout),
-    (
-        "an expired wait on the device is a fault, and a new context recovers",
-        fault,
-    ),
-    (
-        "error text does not carry over to a later error",
-        error_text,
-    ),
+    ("an expired wait on the device is a fault, and a new context recovers", fault),
+    ("error text does not carry over to a later error", error_text),
     ("running out of streams is recognised", stream_limit),
-    (
-        "a graph replays after its capture stream is gone, with its uploads frozen",
-        graph,
-    ),
+    ("a graph replays after its capture stream is gone, with its uploads frozen", graph),
     ("device-side branches go both ways", branches),
-    (
-        "peer access can be enabled twice, and peer copies arrive",
-        peers,
-    ),
-    (
-        "operators take pooled memory and views, and multiply f32 exactly",
-        operators,
-    ),
-    (
-        "a failed task is reported by the time a timed event after it is",
-        failed_task,
-    ),
+    ("peer access can be enabled twice, and peer copies arrive", peers),
+    ("operators take pooled memory and views, and multiply f32 exactly", operators),
+    ("a failed task is reported by the time a timed event after it is", failed_task),
     ("ArgMax stays in range when all is NaN", argmax),
     ("kernels take their arguments as we pack them", kernels),
 ];
@@ -67,9 +40,7 @@ fn same<T: PartialEq + Debug>(got: T, expected: T) -> Outcome {
     if got == expected {
         Ok(())
     } else {
-        Err(Verdict::Failed(format!(
-            "got {got:?}, expected {expected:?}"
-        )))
+        Err(Verdict::Failed(format!("got {got:?}, expected {expected:?}")))
     }
 }
 
@@ -101,9 +72,8 @@ fn release(_: &Device) -> Outcome {
     let Some(stated) = version.as_deref().and_then(numbers) else {
         return skip("no install states a version");
     };
-    let newest_before = sys::Release::ALL
-        .iter()
-        .rfind(|release| numbers(release.name()) <= Some(stated));
+    let newest_before =
+        sys::Release::ALL.iter().rfind(|release| numbers(release.name()) <= Some(stated));
     same(Some(&backend.api()?.release()), newest_before)
 }
 
@@ -126,10 +96,7 @@ fn allocation(device: &Device) -> Outcome {
         ),
         (0, 0),
     )?;
-    same(
-        kind(stream.zeros::<u8>(2 * device.memory_info()?.total)),
-        Some(ErrorKind::OutOfMemory),
-    )
+    same(kind(stream.zeros::<u8>(2 * device.memory_info()?.total)), Some(ErrorKind::OutOfMemory))
 }
 
 fn offsets(device: &Device) -> Outcome {
@@ -139,10 +106,7 @@ fn offsets(device: &Device) -> Outcome {
     let source = stream.upload(&data)?;
     for (from, to, len) in [(1, 0, 100), (0, 3, 1), (33, 65, 127)] {
         let mut target = stream.filled(256, 7u8)?;
-        stream.copy(
-            &source.slice(from..from + len)?,
-            &mut target.slice_mut(to..to + len)?,
-        )?;
+        stream.copy(&source.slice(from..from + len)?, &mut target.slice_mut(to..to + len)?)?;
         stream.fill(&mut target.slice_mut(251..254)?, 9)?;
         let mut expected = vec![7; 256];
         expected[to..to + len].copy_from_slice(&data[from..from + len]);
@@ -154,27 +118,17 @@ fn offsets(device: &Device) -> Outcome {
 
 fn waits(device: &Device) -> Outcome {
     let context = device.create_context()?;
-    let (first, second, third) = (
-        context.create_stream()?,
-        context.create_stream()?,
-        context.create_stream()?,
-    );
+    let (first, second, third) =
+        (context.create_stream()?, context.create_stream()?, context.create_stream()?);
     let mut buffer = first.zeros::<u8>(1 << 20)?;
     let stalled = stall(&first)?;
     first.fill(&mut buffer, 1)?;
     let copy = second.duplicate(&buffer)?;
     // Holding these makes the stalled stream give up its earlier events, which the idle one then records.
-    let held = (0..40)
-        .map(|_| first.record())
-        .collect::<acl_rs::Result<Vec<_>>>()?;
-    let reused = (0..40)
-        .map(|_| third.record())
-        .collect::<acl_rs::Result<Vec<_>>>()?;
+    let held = (0..40).map(|_| first.record()).collect::<acl_rs::Result<Vec<_>>>()?;
+    let reused = (0..40).map(|_| third.record()).collect::<acl_rs::Result<Vec<_>>>()?;
     third.synchronize()?;
-    same(
-        kind(second.synchronize_timeout(Duration::from_millis(200))),
-        Some(ErrorKind::Timeout),
-    )?;
+    same(kind(second.synchronize_timeout(Duration::from_millis(200))), Some(ErrorKind::Timeout))?;
     drop((stalled, held, reused));
     second.synchronize()?;
     same(second.download(&copy)?.iter().all(|byte| *byte == 1), true)
@@ -187,10 +141,7 @@ fn timing(device: &Device) -> Outcome {
     start.synchronize()?;
     std::thread::sleep(Duration::from_millis(50));
     let elapsed = stream.record()?.elapsed_since(&start)?;
-    same(
-        elapsed,
-        elapsed.clamp(Duration::from_millis(40), Duration::from_secs(30)),
-    )
+    same(elapsed, elapsed.clamp(Duration::from_millis(40), Duration::from_secs(30)))
 }
 
 fn host_timeout(device: &Device) -> Outcome {
@@ -199,17 +150,10 @@ fn host_timeout(device: &Device) -> Outcome {
     let stalled = stall(&stream)?;
     let buffer = stream.upload(&[5])?;
     same(
-        kind(
-            stream
-                .record()?
-                .synchronize_timeout(Duration::from_millis(50)),
-        ),
+        kind(stream.record()?.synchronize_timeout(Duration::from_millis(50))),
         Some(ErrorKind::Timeout),
     )?;
-    same(
-        kind(stream.synchronize_timeout(Duration::from_millis(50))),
-        Some(ErrorKind::Timeout),
-    )?;
+    same(kind(stream.synchronize_timeout(Duration::from_millis(50))), Some(ErrorKind::Timeout))?;
     drop(stalled);
     stream.synchronize()?;
     same(stream.download(&buffer)?, vec![5])
@@ -228,26 +172,14 @@ fn fault(device: &Device) -> Outcome {
     same(kind(after.synchronize()), Some(ErrorKind::DeviceFault))?;
     drop((after, late, waiting));
     // A leak would be reported instead, if a synchronize never succeeded again.
-    same(
-        context
-            .close()
-            .map_err(|error| error.to_string().contains("leaked")),
-        Err(false),
-    )?;
+    same(context.close().map_err(|error| error.to_string().contains("leaked")), Err(false))?;
     lone_context(device)
 }
 
 fn error_text(_: &Device) -> Outcome {
-    let text = |ordinal| {
-        Device::open(ordinal)
-            .err()
-            .map(|error| (error.kind(), error.to_string()))
-    };
+    let text = |ordinal| Device::open(ordinal).err().map(|error| (error.kind(), error.to_string()));
     same(text(4321).map(|(kind, _)| kind), Some(ErrorKind::NoDevice))?;
-    same(
-        text(5678).map(|(_, text)| text.contains("4321")),
-        Some(false),
-    )
+    same(text(5678).map(|(_, text)| text.contains("4321")), Some(false))
 }
 
 fn stream_limit(device: &Device) -> Outcome {
@@ -279,9 +211,7 @@ fn branches(device: &Device) -> Outcome {
     for (condition, expected) in [(0, 2), (1, 1), (9, 1)] {
         let (flag, mut output) = (stream.upload(&[condition])?, stream.zeros::<u8>(1)?);
         stream.run_program(|program| {
-            program.branch(&flag, |set| {
-                program.fill(&mut output, if set { 1 } else { 2 })
-            })
+            program.branch(&flag, |set| program.fill(&mut output, if set { 1 } else { 2 }))
         })?;
         same(stream.download(&output)?, vec![expected])?;
     }
@@ -324,9 +254,7 @@ fn operators(device: &Device) -> Outcome {
 
 /// Events hide faults, so the SDK counts on CANN's failure callback having run by then.
 fn failed_task(device: &Device) -> Outcome {
-    let simulated = Backend::selected()?
-        .api()?
-        .has(sys::Function::ascendSimBlockAcquire);
+    let simulated = Backend::selected()?.api()?.has(sys::Function::ascendSimBlockAcquire);
     if simulated && std::env::var_os("ASCEND_SIM_SANITIZER").is_none() {
         return skip(
             "the sanitizer would report the bad read that this takes; set ASCEND_SIM_SANITIZER=0",

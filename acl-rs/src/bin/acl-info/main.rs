@@ -57,11 +57,7 @@ fn main() -> ExitCode {
     if options.self_test && report.error.is_none() {
         report.self_test = Some(self_test::run(options.device));
     }
-    let text = if options.json {
-        format!("{:#}", report.to_json())
-    } else {
-        report.to_string()
-    };
+    let text = if options.json { format!("{:#}", report.to_json()) } else { report.to_string() };
     print(text.trim_end(), report.is_healthy())
 }
 

@@ -12,19 +12,10 @@ use crate::self_test::{Check, Verdict};
 /// What a user would miss without each of these functions.
 const FEATURES: [(Function, &str); 8] = [
     (Function::aclrtBinaryGetFunction, "kernels"),
-    (
-        Function::aclrtLaunchKernelWithHostArgs,
-        "launches without an upload of their arguments",
-    ),
-    (
-        Function::aclrtGetFunctionSize,
-        "kernel introspection, and waits for part of a stream",
-    ),
+    (Function::aclrtLaunchKernelWithHostArgs, "launches without an upload of their arguments"),
+    (Function::aclrtGetFunctionSize, "kernel introspection, and waits for part of a stream"),
     (Function::aclmdlRICaptureBegin, "graph capture"),
-    (
-        Function::aclrtCreateLabel,
-        "today's device-side branches and loops",
-    ),
+    (Function::aclrtCreateLabel, "today's device-side branches and loops"),
     (Function::aclnnAdd, "built-in operators"),
     (Function::aclmdlLoadFromMem, ".om models"),
     (Function::HcclAllReduce, "HCCL"),
@@ -78,11 +69,8 @@ impl Report {
         let is_missing = |function: &&Function| {
             function.group() == Group::Core && function.is_in(Release::V9_1) && !api.has(**function)
         };
-        self.missing_functions = sys::Function::ALL
-            .iter()
-            .filter(is_missing)
-            .map(|function| function.name())
-            .collect();
+        self.missing_functions =
+            sys::Function::ALL.iter().filter(is_missing).map(|function| function.name()).collect();
     }
 
     pub fn is_healthy(&self) -> bool {
@@ -133,17 +121,8 @@ impl fmt::Display for Report {
             writeln!(f, "Backend:  {backend}")?;
         }
         if let Some(install) = &self.install {
-            writeln!(
-                f,
-                "Install:  {}, {}",
-                install.root().display(),
-                install.origin()
-            )?;
-            writeln!(
-                f,
-                "Version:  {}",
-                install.version().as_deref().unwrap_or("not stated")
-            )?;
+            writeln!(f, "Install:  {}, {}", install.root().display(), install.origin())?;
+            writeln!(f, "Version:  {}", install.version().as_deref().unwrap_or("not stated"))?;
         }
         if let Some(release) = self.release {
             writeln!(f, "Release:  {}, going by its functions", release.name())?;
@@ -182,15 +161,9 @@ impl fmt::Display for Report {
         }
         if let Some(checks) = &self.self_test {
             writeln!(f, "\nSelf-test:")?;
-            for Check {
-                assumption,
-                verdict,
-            } in checks
-            {
-                let detail = verdict
-                    .detail()
-                    .map(|detail| format!(": {detail}"))
-                    .unwrap_or_default();
+            for Check { assumption, verdict } in checks {
+                let detail =
+                    verdict.detail().map(|detail| format!(": {detail}")).unwrap_or_default();
                 writeln!(f, "  {:7} {assumption}{detail}", verdict.word())?;
             }
         }

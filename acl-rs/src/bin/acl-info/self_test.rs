@@ -51,18 +51,14 @@ pub fn run(ordinal: u32) -> Vec<Check> {
     let check = |&(assumption, test): &(&'static str, assumptions::Test)| {
         let (sender, receiver) = mpsc::channel();
         std::thread::spawn(move || {
-            let outcome = Device::open(ordinal)
-                .map_err(Verdict::from)
-                .and_then(|device| test(&device));
+            let outcome =
+                Device::open(ordinal).map_err(Verdict::from).and_then(|device| test(&device));
             sender.send(outcome.err().unwrap_or(Verdict::Passed))
         });
         let verdict = receiver
             .recv_timeout(TIME_LIMIT)
             .unwrap_or_else(|why| Verdict::Failed(format!("no result: {why}")));
-        Check {
-            assumption,
-            verdict,
-        }
+        Check { assumption, verdict }
     };
     assumptions::ALL.iter().map(check).collect()
 }

@@ -70,19 +70,11 @@ impl<'context> Stream<'context> {
         lock(&scaffold.parts).model = Some(model);
         // SAFETY: the output is a valid place.
         let stream = core.create_stream(|api, raw| unsafe {
-            call!(
-                api,
-                aclrtCreateStreamWithConfig(raw, 0, ACL_STREAM_PERSISTENT)
-            )
+            call!(api, aclrtCreateStreamWithConfig(raw, 0, ACL_STREAM_PERSISTENT))
         })?;
         lock(&scaffold.parts).stream = Some(stream);
         // SAFETY: the scaffold keeps both alive.
-        unsafe {
-            call!(
-                api,
-                aclmdlRIBindStream(model.0, stream.0, ACL_MODEL_STREAM_FLAG_HEAD)
-            )
-        }?;
+        unsafe { call!(api, aclmdlRIBindStream(model.0, stream.0, ACL_MODEL_STREAM_FLAG_HEAD)) }?;
         lock(&scaffold.parts).bound = true;
         drop(entered);
 
@@ -94,10 +86,7 @@ impl<'context> Stream<'context> {
             call!(api, aclmdlRIEndTask(model.0, stream))?;
             call!(api, aclmdlRIBuildEnd(model.0, ptr::null_mut()))
         })?;
-        Ok((
-            recording.finish(model.0, Scaffold::destructor(&scaffold.parts)),
-            result,
-        ))
+        Ok((recording.finish(model.0, Scaffold::destructor(&scaffold.parts)), result))
     }
 
     /// With no model to hold the work back until we know what it must wait for, a stream of its own
@@ -108,13 +97,7 @@ impl<'context> Stream<'context> {
         // SAFETY: the output is a valid place.
         let handle =
             core.create_stream(|api, raw| unsafe { call!(api, aclrtCreateStream(raw)) })?;
-        let side = Stream::owning(
-            core,
-            RawStream {
-                handle,
-                owned: true,
-            },
-        );
+        let side = Stream::owning(core, RawStream { handle, owned: true });
         let scaffold = Scaffold::new(core);
         let [start, end, gate] = [c"start", c"end", c"gate"].map(|name| scaffold.table(1, name));
         let (start, end, gate) = (start?, end?, gate?);
@@ -124,25 +107,17 @@ impl<'context> Stream<'context> {
         side.submit(&[scaffold.held.shared()], |api, stream| unsafe {
             gate.jump(api, ptr::null_mut(), stream)
         })?;
-        let skipping = Landing {
-            side: &side,
-            label: gate,
-        };
+        let skipping = Landing { side: &side, label: gate };
         // SAFETY: as above.
         side.submit(&[], |api, stream| unsafe { start.place(api, 0, stream) })?;
         let result = Program::record(recording.stream(), &scaffold, record)?;
         // SAFETY: as above.
-        side.submit(&[], |api, stream| unsafe {
-            end.jump(api, ptr::null_mut(), stream)
-        })?;
+        side.submit(&[], |api, stream| unsafe { end.jump(api, ptr::null_mut(), stream) })?;
         drop(skipping);
 
         side.wait(&self.record()?)?;
         let graph = recording.finish(ptr::null_mut(), Scaffold::destructor(&scaffold.parts));
-        let leaving = Landing {
-            side: &side,
-            label: end,
-        };
+        let leaving = Landing { side: &side, label: end };
         // SAFETY: as above, and `submit` orders the program after other work on all that it uses.
         side.submit(&graph.accesses(), |api, stream| unsafe {
             start.jump(api, ptr::null_mut(), stream)
@@ -161,18 +136,15 @@ struct Landing<'a, 'context> {
 
 impl Drop for Landing<'_, '_> {
     fn drop(&mut self) {
-        let Stream {
-            core, lane, raw, ..
-        } = self.side;
+        let Stream { core, lane, raw, .. } = self.side;
         // Without the label the stream is lost, so this works in a failed context, and tries twice.
         let place = || {
             let entered = core.raw.enter()?;
             // SAFETY: the scaffold outlives this value.
             unsafe { self.label.place(entered.api, 0, raw.0) }.map(|()| entered)
         };
-        let drained = place()
-            .or_else(|_| place())
-            .and_then(|_entered| core.drain(lane, Deadline::NEVER));
+        let drained =
+            place().or_else(|_| place()).and_then(|_entered| core.drain(lane, Deadline::NEVER));
         if let Err(error) = drained {
             core.fail(error);
         }

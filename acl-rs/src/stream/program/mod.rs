@@ -33,11 +33,7 @@ impl<'a, 'context> Program<'a, 'context> {
         scaffold: &'a Scaffold<'context>,
         record: impl FnOnce(&Self) -> Result<R>,
     ) -> Result<R> {
-        let program = Self {
-            stream,
-            scaffold,
-            unfinished: Cell::new(0),
-        };
+        let program = Self { stream, scaffold, unfinished: Cell::new(0) };
         let result = record(&program)?;
         match program.unfinished.get() {
             0 => Ok(result),
@@ -54,9 +50,7 @@ impl<'a, 'context> Program<'a, 'context> {
         body: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         let mut body = Some(body);
-        self.branch(flag, |set| {
-            body.take_if(|_| set).map_or(Ok(()), |body| body())
-        })
+        self.branch(flag, |set| body.take_if(|_| set).map_or(Ok(()), |body| body()))
     }
 
     /// Runs the work that `arm(true)` records if `flag` is not zero, and otherwise that of `arm(false)`.
@@ -112,10 +106,8 @@ impl<'a, 'context> Program<'a, 'context> {
     ) -> Result<()> {
         let word = one_word(flag.read_access())?.address;
         self.construct(|| {
-            let (test, paths) = (
-                self.scaffold.table(1, c"repeat_while")?,
-                self.scaffold.table(2, c"loop path")?,
-            );
+            let (test, paths) =
+                (self.scaffold.table(1, c"repeat_while")?, self.scaffold.table(2, c"loop path")?);
             self.place(&test, 0)?;
             self.jump(flag.read_access(), &paths)?;
             self.place(&paths, 1)?;
@@ -140,16 +132,13 @@ impl<'a, 'context> Program<'a, 'context> {
     /// With a table of one label, this is a plain jump, whatever `word` holds.
     fn jump(&self, word: Access<'_>, table: &Table) -> Result<()> {
         // SAFETY: the stream records, and so keeps `word` alive for as long as the program.
-        self.stream.submit(&[word], |api, stream| unsafe {
-            table.jump(api, word.address(), stream)
-        })
+        self.stream
+            .submit(&[word], |api, stream| unsafe { table.jump(api, word.address(), stream) })
     }
 
     fn place(&self, table: &Table, index: usize) -> Result<()> {
         // SAFETY: the stream is the one that the scaffold's labels are for.
-        self.stream.submit(&[], |api, stream| unsafe {
-            table.place(api, index, stream)
-        })
+        self.stream.submit(&[], |api, stream| unsafe { table.place(api, index, stream) })
     }
 }
 

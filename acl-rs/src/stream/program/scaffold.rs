@@ -40,37 +40,22 @@ pub(super) struct Table {
 impl<'context> Scaffold<'context> {
     pub fn new(core: &'context Core) -> Self {
         let parts = Arc::<Mutex<Parts>>::default();
-        Self {
-            held: core.own(Self::destructor(&parts)),
-            parts,
-        }
+        Self { held: core.own(Self::destructor(&parts)), parts }
     }
 
     /// For [`Core::own`], which runs it when the program is idle. Only the first to run does anything.
     pub fn destructor(parts: &Arc<Mutex<Parts>>) -> impl FnOnce(&Api) + Send + use<> {
         let parts = parts.clone();
         move |api| {
-            let Parts {
-                stream,
-                model,
-                bound,
-                labels,
-                lists,
-            } = std::mem::take(&mut *lock(&parts));
+            let Parts { stream, model, bound, labels, lists } = std::mem::take(&mut *lock(&parts));
             // SAFETY: the parts are ours and idle, and go in the order that CANN's samples use.
             unsafe {
                 if let (Some(model), Some(stream), true) = (model, stream, bound) {
                     drop(call!(api, aclmdlRIUnbindStream(model.0, stream.0)));
                 }
-                model
-                    .into_iter()
-                    .for_each(|model| drop(call!(api, aclmdlRIDestroy(model.0))));
-                lists
-                    .into_iter()
-                    .for_each(|list| drop(call!(api, aclrtDestroyLabelList(list.0))));
-                labels
-                    .into_iter()
-                    .for_each(|label| drop(call!(api, rtLabelDestroy(label.0))));
+                model.into_iter().for_each(|model| drop(call!(api, aclmdlRIDestroy(model.0))));
+                lists.into_iter().for_each(|list| drop(call!(api, aclrtDestroyLabelList(list.0))));
+                labels.into_iter().for_each(|label| drop(call!(api, rtLabelDestroy(label.0))));
                 stream
                     .into_iter()
                     .for_each(|stream| drop(call!(api, aclrtDestroyStream(stream.0))));
@@ -100,15 +85,9 @@ impl<'context> Scaffold<'context> {
                 return Ok(Table { labels, list: None });
             }
             let mut list = Handle::NULL;
-            call!(
-                api,
-                aclrtCreateLabelList(labels.as_mut_ptr(), len, &mut list.0)
-            )?;
+            call!(api, aclrtCreateLabelList(labels.as_mut_ptr(), len, &mut list.0))?;
             parts.lists.push(list);
-            Ok(Table {
-                labels,
-                list: Some(list),
-            })
+            Ok(Table { labels, list: Some(list) })
         }
     }
 }
@@ -139,15 +118,13 @@ impl Table {
             if let Some(list) = self.list {
                 return call!(api, aclrtSwitchLabelByIndex(word, len, list.0, stream));
             }
-            (1..)
-                .zip(&self.labels)
-                .try_for_each(|(count, &label)| match count < len {
-                    true => call!(
-                        api,
-                        rtLabelSwitch(word, rtCondition_t::RT_EQUAL, count - 1, label, stream)
-                    ),
-                    false => call!(api, rtLabelGoto(label, stream)),
-                })
+            (1..).zip(&self.labels).try_for_each(|(count, &label)| match count < len {
+                true => call!(
+                    api,
+                    rtLabelSwitch(word, rtCondition_t::RT_EQUAL, count - 1, label, stream)
+                ),
+                false => call!(api, rtLabelGoto(label, stream)),
+            })
         }
     }
 }

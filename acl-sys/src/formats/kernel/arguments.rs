@@ -29,10 +29,7 @@ pub struct ArgumentShape {
 impl ArgumentShape {
     /// The shape of a `T` passed by value. A device address is a `u64`.
     pub const fn of<T>() -> Self {
-        Self {
-            size: size_of::<T>(),
-            align: align_of::<T>(),
-        }
+        Self { size: size_of::<T>(), align: align_of::<T>() }
     }
 
     /// Where it goes after `end` bytes of other arguments: CANN's launch stubs align every field to
@@ -55,24 +52,16 @@ pub struct Signature {
 impl KernelInfo {
     /// How it takes its arguments on the chip that `aclrtGetSocName` calls `soc_name`.
     pub fn signature(&self, soc_name: &str) -> Signature {
-        let hidden = if self.takes_sync_address && has_sync_address(soc_name) {
-            ADDRESS_BYTES
-        } else {
-            0
-        };
+        let hidden =
+            if self.takes_sync_address && has_sync_address(soc_name) { ADDRESS_BYTES } else { 0 };
         // The records may list the synchronisation address as a parameter.
         let declared = |all: &Vec<Parameter>| {
-            all.iter()
-                .copied()
-                .filter(|parameter| parameter.offset >= hidden)
-                .collect()
+            all.iter().copied().filter(|parameter| parameter.offset >= hidden).collect()
         };
         Signature {
             hidden,
             parameters: self.parameters.as_ref().map(declared),
-            end: self
-                .argument_bytes
-                .map(|bytes| bytes.next_multiple_of(ADDRESS_BYTES).max(hidden)),
+            end: self.argument_bytes.map(|bytes| bytes.next_multiple_of(ADDRESS_BYTES).max(hidden)),
         }
     }
 }
@@ -80,9 +69,7 @@ impl KernelInfo {
 /// Whether that chip synchronises its cores through an address that kernels are given: the A2 and
 /// A3 series. `Ascend910B` without a digit is the first generation, which does not.
 pub fn has_sync_address(soc_name: &str) -> bool {
-    let is_a2 = soc_name
-        .strip_prefix("Ascend910B")
-        .is_some_and(|variant| !variant.is_empty());
+    let is_a2 = soc_name.strip_prefix("Ascend910B").is_some_and(|variant| !variant.is_empty());
     is_a2 || soc_name.starts_with("Ascend910_93")
 }
 
@@ -111,11 +98,7 @@ impl Signature {
             for (index, (shape, offset)) in shapes.iter().zip(offsets).enumerate() {
                 let parameter = parameters[index];
                 if parameter.size != shape.size {
-                    return Err(mismatch(
-                        Mismatch::Argument(index),
-                        parameter.size,
-                        shape.size,
-                    ));
+                    return Err(mismatch(Mismatch::Argument(index), parameter.size, shape.size));
                 }
                 *offset = parameter.offset;
             }
@@ -133,11 +116,9 @@ impl Signature {
                 Err(mismatch(Mismatch::Limit, MAX_ARGUMENT_BYTES, end))
             }
             // Whether the recorded size counts the overflow address depends on the build.
-            Some(recorded) if recorded != end && recorded != end + ADDRESS_BYTES => Err(mismatch(
-                Mismatch::Total,
-                recorded - self.hidden,
-                end - self.hidden,
-            )),
+            Some(recorded) if recorded != end && recorded != end + ADDRESS_BYTES => {
+                Err(mismatch(Mismatch::Total, recorded - self.hidden, end - self.hidden))
+            }
             _ => Ok(end),
         }
     }

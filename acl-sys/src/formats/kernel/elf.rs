@@ -65,10 +65,7 @@ impl<'a> Elf<'a> {
         let headers: &[SectionHeader64<Le>] = span(file, header.e_shoff.get(Le), table_size)
             .and_then(|table| pod::slice_from_all_bytes(table).ok())
             .ok_or_else(|| {
-                refusal!(
-                    "it is truncated: its section table ends past its {} bytes",
-                    file.len()
-                )
+                refusal!("it is truncated: its section table ends past its {} bytes", file.len())
             })?;
 
         let names = headers
@@ -88,11 +85,7 @@ impl<'a> Elf<'a> {
             );
             sections.push(Section { header, name, data });
         }
-        let elf = Self {
-            file,
-            header,
-            sections,
-        };
+        let elf = Self { file, header, sections };
         elf.check_library_name()?;
         Ok(elf)
     }
@@ -106,10 +99,7 @@ impl<'a> Elf<'a> {
     }
 
     pub fn build_id(&self) -> Option<&'a [u8]> {
-        let note = self
-            .sections
-            .iter()
-            .find(|section| section.name == b".note.gnu.build-id")?;
+        let note = self.sections.iter().find(|section| section.name == b".note.gnu.build-id")?;
         // Three words of header and the owner's name, "GNU", come first.
         note.data.get(16..)
     }
@@ -139,10 +129,7 @@ impl<'a> Elf<'a> {
     }
 
     pub fn symbols(&self) -> Result<Vec<Symbol<'a>>> {
-        let table = self
-            .sections
-            .iter()
-            .find(|section| section.is(elf::SHT_SYMTAB));
+        let table = self.sections.iter().find(|section| section.is(elf::SHT_SYMTAB));
         let table = table.ok_or_else(|| refusal!("it has no symbol table; was it stripped?"))?;
         let names = &self.sections[table.header.sh_link.get(Le) as usize];
         let entries: &[Sym64<Le>] = pod::slice_from_all_bytes(table.data)
@@ -152,10 +139,7 @@ impl<'a> Elf<'a> {
                     && names.is(elf::SHT_STRTAB)
             })
             .ok_or_else(|| refusal!("its symbol table is malformed"))?;
-        entries
-            .iter()
-            .map(|entry| self.symbol(entry, names.data))
-            .collect()
+        entries.iter().map(|entry| self.symbol(entry, names.data)).collect()
     }
 
     fn symbol(&self, entry: &Sym64<Le>, names: &'a [u8]) -> Result<Symbol<'a>> {
@@ -165,16 +149,12 @@ impl<'a> Elf<'a> {
         let value = entry.st_value.get(Le);
         let is_global = entry.st_bind() == elf::STB_GLOBAL;
         Ok(Symbol {
-            name: str::from_utf8(name)
-                .ok()
-                .filter(|name| name.len() < NAME_LIMIT),
+            name: str::from_utf8(name).ok().filter(|name| name.len() < NAME_LIMIT),
             section: section.map(|section| section.name),
             value,
             size: entry.st_size.get(Le),
             file_offset: section.map_or(u64::MAX, |Section { header, .. }| {
-                value
-                    .wrapping_add(header.sh_offset.get(Le))
-                    .wrapping_sub(header.sh_addr.get(Le))
+                value.wrapping_add(header.sh_offset.get(Le)).wrapping_sub(header.sh_addr.get(Le))
             }),
             is_kernel: entry.st_type() == elf::STT_FUNC
                 && is_global
@@ -189,9 +169,7 @@ impl<'a> Elf<'a> {
     /// CANN follows `DT_SONAME` into `.dynstr` and reads to the next NUL, unchecked.
     fn check_library_name(&self) -> Result<()> {
         let last = |kind, name: &[u8]| {
-            self.sections
-                .iter()
-                .rfind(|section| section.is(kind) && section.name == name)
+            self.sections.iter().rfind(|section| section.is(kind) && section.name == name)
         };
         let Some((dynamic, strings)) =
             last(elf::SHT_DYNAMIC, b".dynamic").zip(last(elf::SHT_STRTAB, b".dynstr"))
@@ -199,9 +177,8 @@ impl<'a> Elf<'a> {
             return Ok(());
         };
         let mut entries = Cursor(dynamic.data);
-        while let Some(Ok((entry, _))) = entries
-            .bytes(size_of::<Dyn64<Le>>())
-            .map(pod::from_bytes::<Dyn64<Le>>)
+        while let Some(Ok((entry, _))) =
+            entries.bytes(size_of::<Dyn64<Le>>()).map(pod::from_bytes::<Dyn64<Le>>)
         {
             if entry.d_tag.get(Le) == elf::DT_SONAME {
                 let name = usize::try_from(entry.d_val.get(Le))
@@ -220,9 +197,7 @@ impl<'a> Elf<'a> {
 
 /// `len` bytes at `offset`, if `bytes` holds them.
 pub(super) fn span(bytes: &[u8], offset: u64, len: u64) -> Option<&[u8]> {
-    bytes
-        .get(usize::try_from(offset).ok()?..)?
-        .get(..usize::try_from(len).ok()?)
+    bytes.get(usize::try_from(offset).ok()?..)?.get(..usize::try_from(len).ok()?)
 }
 
 fn contents<'a>(file: &'a [u8], header: &SectionHeader64<Le>) -> Option<&'a [u8]> {
@@ -234,13 +209,7 @@ fn contents<'a>(file: &'a [u8], header: &SectionHeader64<Le>) -> Option<&'a [u8]
 
 /// The string at `offset`, cut well past [`NAME_LIMIT`] so that no table takes quadratic time.
 fn string(table: &[u8], offset: u32) -> Option<&[u8]> {
-    let tail = table
-        .get(offset as usize..)
-        .filter(|tail| !tail.is_empty())?;
-    let len = tail
-        .iter()
-        .take(2 * NAME_LIMIT)
-        .take_while(|&&byte| byte != 0)
-        .count();
+    let tail = table.get(offset as usize..).filter(|tail| !tail.is_empty())?;
+    let len = tail.iter().take(2 * NAME_LIMIT).take_while(|&&byte| byte != 0).count();
     Some(&tail[..len])
 }

@@ -46,34 +46,23 @@ impl<'a> BinaryMetadata<'a> {
     pub fn parse(elf: &Elf<'a>) -> Result<Self> {
         let mut binary = Self::default();
         let mut total_bytes = 0;
-        for section in elf
-            .sections
-            .iter()
-            .filter(|section| section.may_hold_metadata())
-        {
+        for section in elf.sections.iter().filter(|section| section.may_hold_metadata()) {
             // Sections can overlap, so the size of the file does not bound the work.
             total_bytes += section.data.len();
             ensure!(total_bytes <= MAX_OBJECT_BYTES, "its sections overlap");
 
-            let name_has = |part: &[u8]| {
-                section
-                    .name
-                    .windows(part.len())
-                    .any(|window| window == part)
-            };
+            let name_has =
+                |part: &[u8]| section.name.windows(part.len()).any(|window| window == part);
             let damaged = |error| refusal!("section `{}`: {error}", section.name.escape_ascii());
             if name_has(KERNEL_SECTION_PREFIX) {
                 let metadata = Metadata::parse(section.data).map_err(damaged)?;
-                binary
-                    .kernels
-                    .insert(&section.name[KERNEL_SECTION_PREFIX.len()..], metadata);
+                binary.kernels.insert(&section.name[KERNEL_SECTION_PREFIX.len()..], metadata);
             } else if name_has(b".ascend.stack.size.record") {
                 binary.stack_size = recorded_stack_size(section.data).or(binary.stack_size);
             } else if section.name == b".ascend.meta" {
                 for (_, mut value) in records(section.data).filter(|&(kind, _)| kind == 4) {
-                    let flag = value
-                        .u32()
-                        .ok_or_else(|| damaged(refusal!("record 4 is too short")))?;
+                    let flag =
+                        value.u32().ok_or_else(|| damaged(refusal!("record 4 is too short")))?;
                     binary.runtime_fills_sync_address |= flag == 2;
                 }
             }
@@ -126,13 +115,8 @@ impl Metadata {
                 let mut value = Cursor(value.bytes(36)?);
                 let [_index, ordinal, offset, size] =
                     [value.u32()?, value.u32()?, value.u32()?, value.u32()?];
-                self.parameters.push((
-                    ordinal,
-                    Parameter {
-                        offset: offset as usize,
-                        size: size as usize,
-                    },
-                ));
+                self.parameters
+                    .push((ordinal, Parameter { offset: offset as usize, size: size as usize }));
             }
             18 => self.is_batch_scheduled = value.u32().filter(|&mode| mode <= 1)? == 1,
             _ => {}
@@ -149,17 +133,10 @@ impl Metadata {
             bytes <= MAX_ARGUMENT_BYTES,
             "its parameters take {bytes} bytes, and the limit is {MAX_ARGUMENT_BYTES}"
         );
-        let mut records = if count == 0 {
-            Vec::new()
-        } else {
-            self.parameters.clone()
-        };
+        let mut records = if count == 0 { Vec::new() } else { self.parameters.clone() };
         records.sort_unstable_by_key(|&(ordinal, _)| ordinal);
         ensure!(
-            records
-                .iter()
-                .map(|&(ordinal, _)| ordinal as usize)
-                .eq(0..count),
+            records.iter().map(|&(ordinal, _)| ordinal as usize).eq(0..count),
             "it declares {count} parameters, but does not describe each of them once"
         );
         for (ordinal, Parameter { offset, size }) in &records {
@@ -168,12 +145,7 @@ impl Metadata {
                 "parameter {ordinal} lies outside its {bytes} bytes of arguments"
             );
         }
-        Ok(Some(
-            records
-                .into_iter()
-                .map(|(_, parameter)| parameter)
-                .collect(),
-        ))
+        Ok(Some(records.into_iter().map(|(_, parameter)| parameter).collect()))
     }
 }
 
@@ -194,13 +166,7 @@ fn recorded_stack_size(section: &[u8]) -> Option<u32> {
     let (sizes, []) = section.as_chunks() else {
         return None;
     };
-    let is_all = |size: &u32| {
-        sizes
-            .iter()
-            .all(|&bytes| u64::from_le_bytes(bytes) == u64::from(*size))
-    };
-    STACK_SIZES
-        .into_iter()
-        .find(is_all)
-        .filter(|_| !sizes.is_empty())
+    let is_all =
+        |size: &u32| sizes.iter().all(|&bytes| u64::from_le_bytes(bytes) == u64::from(*size));
+    STACK_SIZES.into_iter().find(is_all).filter(|_| !sizes.is_empty())
 }

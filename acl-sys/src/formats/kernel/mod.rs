@@ -35,9 +35,7 @@ const FILLED_BY_RUNTIME: [&str; 5] = [
 /// Reads as much of a file as [`KernelObject::parse`] needs to judge it.
 pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    std::fs::File::open(path)?
-        .take(MAX_OBJECT_BYTES as u64 + 1)
-        .read_to_end(&mut bytes)?;
+    std::fs::File::open(path)?.take(MAX_OBJECT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
@@ -129,10 +127,7 @@ pub struct GlobalInfo {
 impl KernelObject {
     /// Reads an object, and refuses one that CANN would refuse or read out of bounds.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        ensure!(
-            bytes.len() <= MAX_OBJECT_BYTES,
-            "it is larger than the limit of 256 MiB"
-        );
+        ensure!(bytes.len() <= MAX_OBJECT_BYTES, "it is larger than the limit of 256 MiB");
         let elf = Elf::parse(bytes)?;
         let image = elf.image()?;
         let symbols = elf.symbols()?;
@@ -179,23 +174,17 @@ fn kernels(
     let mut kernels: Vec<KernelInfo> = Vec::new();
     let mut by_name: HashMap<String, (usize, Option<CoreType>)> = HashMap::new();
     for symbol in symbols.iter().filter(|symbol| symbol.is_kernel) {
-        let full_name = symbol
-            .name
-            .ok_or_else(|| refusal!("a kernel's name is too long or not UTF-8"))?;
+        let full_name =
+            symbol.name.ok_or_else(|| refusal!("a kernel's name is too long or not UTF-8"))?;
         ensure!(
             symbol.value.saturating_add(symbol.size) <= image_len as u64,
             "the code of kernel `{full_name}` lies outside the loaded sections"
         );
-        let metadata = binary
-            .kernels
-            .get(full_name.as_bytes())
-            .unwrap_or(&no_metadata);
+        let metadata = binary.kernels.get(full_name.as_bytes()).unwrap_or(&no_metadata);
         let (mut kernel, half) = describe(full_name, symbol.size as usize, metadata)
             .map_err(|error| refusal!("kernel `{full_name}`: {error}"))?;
         kernel.takes_sync_address &= !binary.runtime_fills_sync_address;
-        kernel.argument_bytes = kernel
-            .argument_bytes
-            .or(argument_sizes.get(full_name).copied());
+        kernel.argument_bytes = kernel.argument_bytes.or(argument_sizes.get(full_name).copied());
 
         match by_name.entry(kernel.name.clone()) {
             Entry::Vacant(slot) => {
@@ -204,19 +193,14 @@ fn kernels(
             }
             Entry::Occupied(mut slot) => {
                 let (index, first_half) = slot.get_mut();
-                let is_pair = first_half
-                    .take()
-                    .zip(half)
-                    .is_some_and(|(first, second)| first != second);
+                let is_pair =
+                    first_half.take().zip(half).is_some_and(|(first, second)| first != second);
                 ensure!(is_pair, "it defines kernel `{}` twice", kernel.name);
                 kernels[*index].pair_with(kernel, half == Some(CoreType::Vector));
             }
         }
     }
-    ensure!(
-        !kernels.is_empty(),
-        "it has no kernel: no function symbol is global and visible"
-    );
+    ensure!(!kernels.is_empty(), "it has no kernel: no function symbol is global and visible");
     Ok(kernels)
 }
 
@@ -245,10 +229,7 @@ fn describe(
         }
         _ => (suffix, suffix),
     };
-    let tiling_key = name
-        .rsplit('_')
-        .next()
-        .and_then(|digits| digits.parse().ok());
+    let tiling_key = name.rsplit('_').next().and_then(|digits| digits.parse().ok());
     let kernel = KernelInfo {
         core,
         code_bytes,
@@ -273,14 +254,8 @@ impl KernelInfo {
     /// The size of its code, when it is loaded for `core`.
     pub fn code_size(&self, core: CoreType) -> CodeSize {
         match core {
-            CoreType::Vector => CodeSize {
-                cube: 0,
-                vector: self.code_bytes,
-            },
-            _ => CodeSize {
-                cube: self.code_bytes,
-                vector: self.paired_code_bytes,
-            },
+            CoreType::Vector => CodeSize { cube: 0, vector: self.code_bytes },
+            _ => CodeSize { cube: self.code_bytes, vector: self.paired_code_bytes },
         }
     }
 
@@ -310,10 +285,7 @@ fn globals(symbols: &[Symbol<'_>], file: &[u8], image: &Range<usize>) -> Result<
         let offset = symbol.file_offset.wrapping_sub(image.start as u64);
         if symbol.is_global && offset.saturating_add(symbol.size) <= image.len() as u64 {
             let range = offset as usize..(offset + symbol.size) as usize;
-            globals.push(GlobalInfo {
-                name: name.to_owned(),
-                range,
-            });
+            globals.push(GlobalInfo { name: name.to_owned(), range });
         }
     }
     Ok(globals)

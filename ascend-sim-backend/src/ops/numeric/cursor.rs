@@ -26,46 +26,24 @@ impl<'a> Cursor<'a> {
             run /= axis.len;
             run_offset += *position * axis.stride;
         }
-        Self {
-            base,
-            outer,
-            inner,
-            outer_index,
-            inner_index: index % inner.len,
-            run_offset,
-        }
+        Self { base, outer, inner, outer_index, inner_index: index % inner.len, run_offset }
     }
 
     /// Walks adjacent elements from `base` on.
     pub fn dense(base: *mut u8) -> Self {
-        let inner = Axis {
-            len: usize::MAX,
-            stride: 1,
-        };
-        Self {
-            base,
-            outer: &[],
-            inner,
-            outer_index: Shape::new(),
-            inner_index: 0,
-            run_offset: 0,
-        }
+        let inner = Axis { len: usize::MAX, stride: 1 };
+        Self { base, outer: &[], inner, outer_index: Shape::new(), inner_index: 0, run_offset: 0 }
     }
 
     /// The address of the next `len` elements of `size` bytes, if they are adjacent.
     pub fn adjacent(&self, size: usize, len: usize) -> Option<*mut u8> {
         let adjacent = self.inner.stride == 1 && len <= self.left_in_run();
-        adjacent.then(|| {
-            self.base
-                .wrapping_add((self.run_offset + self.inner_index) * size)
-        })
+        adjacent.then(|| self.base.wrapping_add((self.run_offset + self.inner_index) * size))
     }
 
     #[inline(always)]
     fn address<E>(&self) -> *mut E {
-        self.base
-            .cast::<E>()
-            .wrapping_add(self.run_offset + self.inner_index * self.inner.stride)
+        self.base.cast::<E>().wrapping_add(self.run_offset + self.inner_index * self.inner.stride)
     }
 
     #[inline(always)]

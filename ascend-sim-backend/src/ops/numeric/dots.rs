@@ -77,13 +77,7 @@ impl Dots<'_> {
         column: usize,
         ahead: &mut Prefetcher,
     ) {
-        let Product {
-            left,
-            right,
-            scale,
-            keep,
-            result,
-        } = self.0;
+        let Product { left, right, scale, keep, result } = self.0;
         let (depth, last) = (left.columns.len, right.columns.len - 1);
         let rows: [_; ROWS] = std::array::from_fn(|i| left.element(row + i, 0));
         // Past the edge, the last column is multiplied again and the result dropped.

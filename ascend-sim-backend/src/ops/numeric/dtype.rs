@@ -23,9 +23,7 @@ pub enum DType {
 use DType::*;
 
 impl DType {
-    const ALL: [Self; 13] = [
-        Bool, U8, I8, I16, I32, I64, U16, U32, U64, F16, Bf16, F32, F64,
-    ];
+    const ALL: [Self; 13] = [Bool, U8, I8, I16, I32, I64, U16, U32, U64, F16, Bf16, F32, F64];
 
     /// Bytes per element.
     pub fn size(self) -> usize {

@@ -107,9 +107,7 @@ lane!(i64, I64, i64::wrapping_add, i64::wrapping_mul);
 
 #[inline(always)]
 fn convert<A: Copy, B>(from: &[A], to: &mut [B], conversion: impl Fn(A) -> B) {
-    to.iter_mut()
-        .zip(from)
-        .for_each(|(to, &from)| *to = conversion(from));
+    to.iter_mut().zip(from).for_each(|(to, &from)| *to = conversion(from));
 }
 
 /// If f16 overflow gives the largest finite value, the flag to raise when it does.

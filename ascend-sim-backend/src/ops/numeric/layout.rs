@@ -48,9 +48,7 @@ impl Layout {
 
     /// The number of elements, saturating.
     pub fn len(&self) -> usize {
-        self.0
-            .iter()
-            .fold(1, |len, axis| axis.len.saturating_mul(len))
+        self.0.iter().fold(1, |len, axis| axis.len.saturating_mul(len))
     }
 
     /// The number of elements from the first to the last, gaps included, saturating.
@@ -81,19 +79,12 @@ impl Layout {
         for &axis in self.0.iter().filter(|axis| axis.len != 1) {
             match axes.last_mut() {
                 Some(outer) if Some(outer.stride) == axis.stride.checked_mul(axis.len) => {
-                    *outer = Axis {
-                        len: outer.len * axis.len,
-                        stride: axis.stride,
-                    };
+                    *outer = Axis { len: outer.len * axis.len, stride: axis.stride };
                 }
                 _ => axes.push(axis),
             }
         }
-        Self(if axes.is_empty() {
-            smallvec![Axis::UNIT]
-        } else {
-            axes
-        })
+        Self(if axes.is_empty() { smallvec![Axis::UNIT] } else { axes })
     }
 
     pub fn is_dense(&self) -> bool {
@@ -103,15 +94,8 @@ impl Layout {
     /// The same memory in address order, without the axes that repeat it.
     fn footprint(&self) -> Self {
         let repeats = |axis: &Axis| axis.stride == 0 && axis.len != 0;
-        let mut sorted: Self = self
-            .0
-            .iter()
-            .copied()
-            .filter(|axis| !repeats(axis))
-            .collect();
-        sorted
-            .0
-            .sort_unstable_by_key(|axis| std::cmp::Reverse(axis.stride));
+        let mut sorted: Self = self.0.iter().copied().filter(|axis| !repeats(axis)).collect();
+        sorted.0.sort_unstable_by_key(|axis| std::cmp::Reverse(axis.stride));
         sorted.merged()
     }
 

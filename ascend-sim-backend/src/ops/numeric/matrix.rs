@@ -33,18 +33,12 @@ impl<'a> Matrix<'a> {
     }
 
     fn at(first: *mut f32, layout: &Layout) -> Self {
-        Self {
-            first,
-            rows: layout.0[0],
-            columns: layout.0[1],
-            memory: PhantomData,
-        }
+        Self { first, rows: layout.0[0], columns: layout.0[1], memory: PhantomData }
     }
 
     /// A rank-2 view in place, if it holds `f32`.
     pub(super) fn in_place(view: &'a View) -> Option<Self> {
-        view.holds::<f32>()
-            .then(|| Self::at(view.base.cast(), &view.layout))
+        view.holds::<f32>().then(|| Self::at(view.base.cast(), &view.layout))
     }
 
     /// A rank-2 view: in place if possible, or else converted into `scratch` in memory order.
@@ -62,20 +56,13 @@ impl<'a> Matrix<'a> {
     }
 
     pub(super) fn element(self, row: usize, column: usize) -> *mut f32 {
-        self.first
-            .wrapping_add(row * self.rows.stride + column * self.columns.stride)
+        self.first.wrapping_add(row * self.rows.stride + column * self.columns.stride)
     }
 
     /// Adds `self × right` to the row-major matrix `sum`.
     pub fn multiply_add(self, right: Matrix, sum: &mut [f32]) {
         let result = Matrix::new_mut(sum, self.rows.len, right.columns.len);
-        let product = Product {
-            left: self,
-            right,
-            scale: 1.0,
-            keep: Some(1.0),
-            result,
-        };
+        let product = Product { left: self, right, scale: 1.0, keep: Some(1.0), result };
         // SAFETY: the result is an exclusive slice.
         unsafe { product.compute() }
     }
@@ -95,13 +82,7 @@ impl Product<'_> {
     /// # Safety
     /// The elements of `result` are writable and distinct, and nothing else uses them meanwhile.
     pub(super) unsafe fn compute(self) {
-        let Self {
-            left,
-            right,
-            scale,
-            keep,
-            result,
-        } = self;
+        let Self { left, right, scale, keep, result } = self;
         let (m, n, k) = (left.rows.len, right.columns.len, left.columns.len);
         assert!((m, n, k) == (result.rows.len, result.columns.len, right.rows.len));
         let adjacent = left.columns.stride == 1 && right.rows.stride == 1;

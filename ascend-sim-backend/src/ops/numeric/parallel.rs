@@ -54,20 +54,12 @@ struct Board {
     sleepers: usize,
 }
 
-static BOARD: Mutex<Board> = Mutex::new(Board {
-    latest: None,
-    sleepers: 0,
-});
+static BOARD: Mutex<Board> = Mutex::new(Board { latest: None, sleepers: 0 });
 static POSTED: AtomicUsize = AtomicUsize::new(0);
 static WAKE: Condvar = Condvar::new();
 static HELPERS: LazyLock<usize> = LazyLock::new(|| {
     let cores = thread::available_parallelism().map_or(1, usize::from);
-    let spawn = |_| {
-        thread::Builder::new()
-            .name("ascend-sim-ops".into())
-            .spawn(help)
-            .ok()
-    };
+    let spawn = |_| thread::Builder::new().name("ascend-sim-ops".into()).spawn(help).ok();
     (1..cores.min(MAX_THREADS)).filter_map(spawn).count()
 });
 
@@ -139,9 +131,7 @@ mod tests {
         let call = || {
             for parts in 0..200 {
                 let runs: Vec<_> = (0..parts).map(|_| AtomicUsize::new(0)).collect();
-                for_each(parts, &|part| {
-                    _ = runs[part].fetch_add(1, Ordering::Relaxed)
-                });
+                for_each(parts, &|part| _ = runs[part].fetch_add(1, Ordering::Relaxed));
                 assert!(runs.into_iter().all(|count| count.into_inner() == 1));
             }
         };

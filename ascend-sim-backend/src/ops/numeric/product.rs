@@ -29,12 +29,7 @@ impl<'v, 'a> Batch<'v, 'a> {
         let [leading @ .., rows, columns] = &view.layout.0[..] else {
             unreachable!("the operands of a product have two axes or more");
         };
-        Self {
-            view,
-            leading: leading.iter().copied().collect(),
-            rows: *rows,
-            columns: *columns,
-        }
+        Self { view, leading: leading.iter().copied().collect(), rows: *rows, columns: *columns }
     }
 
     /// The innermost batch axis and the rows as one axis, if they are evenly spaced.
@@ -49,22 +44,11 @@ impl<'v, 'a> Batch<'v, 'a> {
     fn tile(&self, matrix: usize, rows: Range<usize>, columns: Range<usize>) -> View<'a> {
         assert!(rows.end <= self.rows.len && columns.end <= self.columns.len);
         let corner = rows.start * self.rows.stride + columns.start * self.columns.stride;
-        let axes = [
-            Axis {
-                len: rows.len(),
-                ..self.rows
-            },
-            Axis {
-                len: columns.len(),
-                ..self.columns
-            },
-        ];
+        let axes =
+            [Axis { len: rows.len(), ..self.rows }, Axis { len: columns.len(), ..self.columns }];
         // SAFETY: `offset_of` stays among the matrices, and the assertion within one.
         unsafe {
-            self.view.part(
-                self.leading.offset_of(matrix) + corner,
-                axes.into_iter().collect(),
-            )
+            self.view.part(self.leading.offset_of(matrix) + corner, axes.into_iter().collect())
         }
     }
 }
@@ -109,12 +93,9 @@ pub fn multiply(
         (Batch::new(left), Batch::new(right), Batch::new(&out.view));
     let addend = addend.map(|(view, weight)| (Batch::new(view), weight));
     // Matrices that share their right operand are one tall matrix, which reads it once.
-    while let (None, Some(shared), Some(left_rows), Some(out_rows)) = (
-        &addend,
-        right.leading.0.last(),
-        left.stacked_rows(),
-        out.stacked_rows(),
-    ) && (shared.stride == 0 || shared.len == 1)
+    while let (None, Some(shared), Some(left_rows), Some(out_rows)) =
+        (&addend, right.leading.0.last(), left.stacked_rows(), out.stacked_rows())
+        && (shared.stride == 0 || shared.len == 1)
     {
         (left.rows, out.rows) = (left_rows, out_rows);
         for batch in [&mut left, &mut right, &mut out] {
@@ -163,22 +144,9 @@ impl Tile<'_> {
     /// # Safety
     /// The elements of `out` are writable and distinct, and nothing else uses them meanwhile.
     unsafe fn compute(&self, [for_left, for_right, results]: &mut [Vec<f32>; 3]) {
-        let (left, right) = (
-            Matrix::of(&self.left, for_left),
-            Matrix::of(&self.right, for_right),
-        );
-        let (addend, keep) = self
-            .addend
-            .as_ref()
-            .map(|(view, weight)| (view, *weight))
-            .unzip();
-        let product = |result| Product {
-            left,
-            right,
-            scale: self.scale,
-            keep,
-            result,
-        };
+        let (left, right) = (Matrix::of(&self.left, for_left), Matrix::of(&self.right, for_right));
+        let (addend, keep) = self.addend.as_ref().map(|(view, weight)| (view, *weight)).unzip();
+        let product = |result| Product { left, right, scale: self.scale, keep, result };
         let in_place =
             Matrix::in_place(&self.out).filter(|_| addend.is_none_or(View::holds::<f32>));
         // SAFETY: `out` is the caller's duty, and `results` is exclusive.

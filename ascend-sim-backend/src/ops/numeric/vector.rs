@@ -92,18 +92,7 @@ pub fn exp(x: f32) -> f32 {
     let power = shifted - ROUNDER;
     let rest = power.mul_add(-LN_2[1], power.mul_add(-LN_2[0], bounded));
     // Twice Taylor's series, times half the power of two: 2^128 itself has no exponent.
-    let doubled = polynomial(
-        rest,
-        [
-            1.0 / 360.0,
-            1.0 / 60.0,
-            1.0 / 12.0,
-            1.0 / 3.0,
-            1.0,
-            2.0,
-            2.0,
-        ],
-    );
+    let doubled = polynomial(rest, [1.0 / 360.0, 1.0 / 60.0, 1.0 / 12.0, 1.0 / 3.0, 1.0, 2.0, 2.0]);
     let scale = f32::from_bits(shifted.to_bits().wrapping_add(126) << 23);
     if x < LOWEST { 0.0 } else { doubled * scale }
 }
@@ -111,10 +100,7 @@ pub fn exp(x: f32) -> f32 {
 #[inline(always)]
 pub fn tanh(x: f32) -> f32 {
     // Near zero the exponential form cancels, and Taylor's series does not.
-    let near = x * polynomial(
-        x * x,
-        [62.0 / 2835.0, -17.0 / 315.0, 2.0 / 15.0, -1.0 / 3.0, 1.0],
-    );
+    let near = x * polynomial(x * x, [62.0 / 2835.0, -17.0 / 315.0, 2.0 / 15.0, -1.0 / 3.0, 1.0]);
     let far = 1.0 - 2.0 / (exp(2.0 * x.abs()) + 1.0);
     if x.abs() < 0.3 { near } else { far.copysign(x) }
 }
@@ -129,16 +115,8 @@ pub fn silu(x: f32) -> f32 {
 pub fn gelu_erf(x: f32) -> f32 {
     // Abramowitz and Stegun's formula 7.1.26 for the complementary error function.
     let t = 1.0 / x.abs().mul_add(0.327_591_1 * FRAC_1_SQRT_2, 1.0);
-    let series = polynomial(
-        t,
-        [
-            1.061_405_4,
-            -1.453_152_1,
-            1.421_413_8,
-            -0.284_496_72,
-            0.254_829_6,
-        ],
-    );
+    let series =
+        polynomial(t, [1.061_405_4, -1.453_152_1, 1.421_413_8, -0.284_496_72, 0.254_829_6]);
     let tail = 0.5 * t * series * exp(-0.5 * x * x);
     x * if x < 0.0 { tail } else { 1.0 - tail }
 }

@@ -34,25 +34,13 @@ impl<'a> View<'a> {
     /// be read, and none is written while a read of it, or a slice from [`Self::read`], lasts.
     pub unsafe fn new(base: *mut u8, dtype: DType, layout: Layout) -> Self {
         let merged = layout.merged();
-        Self {
-            base,
-            dtype,
-            layout,
-            merged,
-            precision: None,
-            saturate: None,
-            memory: PhantomData,
-        }
+        Self { base, dtype, layout, merged, precision: None, saturate: None, memory: PhantomData }
     }
 
     /// Sets the format that values pass through, and whether f16 overflow saturates.
     pub fn rounding(self, precision: Option<Precision>, saturate: Saturation<'a>) -> Self {
         let precision = precision.filter(|&precision| precision != Precision::Of(self.dtype));
-        Self {
-            precision,
-            saturate,
-            ..self
-        }
+        Self { precision, saturate, ..self }
     }
 
     pub fn len(&self) -> usize {
@@ -69,12 +57,7 @@ impl<'a> View<'a> {
     /// As for [`Self::new`].
     pub unsafe fn dense_at(&self, base: *mut u8) -> Self {
         let layout = Layout::dense(&self.layout.shape());
-        Self {
-            base,
-            merged: layout.merged(),
-            layout,
-            ..*self
-        }
+        Self { base, merged: layout.merged(), layout, ..*self }
     }
 
     /// The elements that `layout` reaches from the one at `offset`.
@@ -83,12 +66,7 @@ impl<'a> View<'a> {
     /// They are all elements of this view.
     pub(super) unsafe fn part(&self, offset: usize, layout: Layout) -> Self {
         let base = self.base.wrapping_add(offset * self.dtype.size());
-        Self {
-            base,
-            merged: layout.merged(),
-            layout,
-            ..*self
-        }
+        Self { base, merged: layout.merged(), layout, ..*self }
     }
 
     /// Whether the elements are `T`s that need no rounding.
@@ -97,8 +75,7 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn rounding_of<T: Lane>(&self) -> Option<Precision> {
-        self.precision
-            .filter(|&precision| precision != Precision::Of(T::DTYPE))
+        self.precision.filter(|&precision| precision != Precision::Of(T::DTYPE))
     }
 
     /// A cursor on the first of `len` elements, which must be at least one.
@@ -111,9 +88,7 @@ impl<'a> View<'a> {
     pub(super) fn in_place<T: Lane>(&self, range: &Range<usize>) -> Option<*mut T> {
         let usable = self.holds::<T>() && !range.is_empty();
         let cursor = usable.then(|| self.cursor(range.start, range.len()))?;
-        cursor
-            .adjacent(size_of::<T>(), range.len())
-            .map(<*mut u8>::cast)
+        cursor.adjacent(size_of::<T>(), range.len()).map(<*mut u8>::cast)
     }
 
     /// The elements of `range`: in place where possible, or else converted into `scratch`.
@@ -158,11 +133,7 @@ impl<'a> View<'a> {
                 let mut to = Cursor::dense(staging.as_mut_ptr().cast());
                 // SAFETY: `cursor` checked the range, and `staging` has room for a chunk.
                 unsafe { transfer(size, &mut from, &mut to, lanes.len()) };
-                T::widen(
-                    self.dtype,
-                    &cast_slice(&staging)[..lanes.len() * size],
-                    lanes,
-                );
+                T::widen(self.dtype, &cast_slice(&staging)[..lanes.len() * size], lanes);
             }
         }
         if let Some(precision) = self.rounding_of::<T>() {

@@ -45,10 +45,7 @@ impl<'a> ViewMut<'a> {
         layout.0[axis].len = range.len();
         // SAFETY: the assertion keeps the part within this view.
         let view = unsafe { self.view.part(range.start * layout.0[axis].stride, layout) };
-        ViewMut {
-            view,
-            also_read: self.also_read,
-        }
+        ViewMut { view, also_read: self.also_read }
     }
 
     /// Computes every element, in blocks that hold whole rows of `row` elements.
@@ -123,9 +120,7 @@ impl View<'_> {
 }
 
 fn in_parts(len: usize, part: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
-    parallel::for_each(len.div_ceil(part), &|i| {
-        work(i * part..len.min((i + 1) * part))
-    });
+    parallel::for_each(len.div_ceil(part), &|i| work(i * part..len.min((i + 1) * part)));
 }
 
 /// # Safety
@@ -161,13 +156,6 @@ pub(super) unsafe fn write<T: Lane>(target: &View, start: usize, lanes: &mut [T]
         let stored = &mut cast_slice_mut(&mut staging)[..lanes.len() * size];
         store(lanes, target.dtype, target.saturate, stored);
         // SAFETY: as above, and `stored` holds this chunk.
-        unsafe {
-            transfer(
-                size,
-                &mut Cursor::dense(stored.as_mut_ptr()),
-                &mut to,
-                lanes.len(),
-            )
-        };
+        unsafe { transfer(size, &mut Cursor::dense(stored.as_mut_ptr()), &mut to, lanes.len()) };
     }
 }

@@ -16,75 +16,49 @@ macro_rules! mapped {
     };
 }
 
-operator!(
-    aclnnNeg,
-    aclnnNegGetWorkspaceSize,
-    |this: Tensor, out: Tensor| {
-        this.check_type(DTypes::FLOATS.with(&[DType::F64, DType::I8, DType::I32, DType::I64]))?;
-        out.check_holds(this.dtype)?;
-        let out = out.through(this.dtype);
-        match this.dtype {
-            DType::F64 => mapped!(this, out, f64, std::ops::Neg::neg),
-            dtype if dtype.is_float() => mapped!(this, out, f32, std::ops::Neg::neg),
-            _ => mapped!(this, out, i64, i64::wrapping_neg),
-        }
+operator!(aclnnNeg, aclnnNegGetWorkspaceSize, |this: Tensor, out: Tensor| {
+    this.check_type(DTypes::FLOATS.with(&[DType::F64, DType::I8, DType::I32, DType::I64]))?;
+    out.check_holds(this.dtype)?;
+    let out = out.through(this.dtype);
+    match this.dtype {
+        DType::F64 => mapped!(this, out, f64, std::ops::Neg::neg),
+        dtype if dtype.is_float() => mapped!(this, out, f32, std::ops::Neg::neg),
+        _ => mapped!(this, out, i64, i64::wrapping_neg),
     }
-);
+});
 
-operator!(
-    aclnnRelu,
-    aclnnReluGetWorkspaceSize,
-    |this: Tensor, out: Tensor| {
-        this.check_type(DTypes::FLOATS.with(&[DType::U8, DType::I8, DType::I32, DType::I64]))?;
-        out.check_same_type(&this)?;
-        with_lane!(this.dtype, T => mapped!(this, out, T, relu))
-    }
-);
+operator!(aclnnRelu, aclnnReluGetWorkspaceSize, |this: Tensor, out: Tensor| {
+    this.check_type(DTypes::FLOATS.with(&[DType::U8, DType::I8, DType::I32, DType::I64]))?;
+    out.check_same_type(&this)?;
+    with_lane!(this.dtype, T => mapped!(this, out, T, relu))
+});
 
-operator!(
-    aclnnTanh,
-    aclnnTanhGetWorkspaceSize,
-    |this: Tensor, out: Tensor| {
-        this.check_type(DTypes::COMMON.without(DType::F64))?;
-        out.check_type(DTypes::FLOATS)?;
-        out.check_same_format(&this)?;
-        let out = out.through(float_result(&this));
-        mapped!(this, out, f32, vector::tanh)
-    }
-);
+operator!(aclnnTanh, aclnnTanhGetWorkspaceSize, |this: Tensor, out: Tensor| {
+    this.check_type(DTypes::COMMON.without(DType::F64))?;
+    out.check_type(DTypes::FLOATS)?;
+    out.check_same_format(&this)?;
+    let out = out.through(float_result(&this));
+    mapped!(this, out, f32, vector::tanh)
+});
 
-operator!(
-    aclnnSin,
-    aclnnSinGetWorkspaceSize,
-    |this: Tensor, out: Tensor| { trigonometric(this, out, f64::sin) }
-);
+operator!(aclnnSin, aclnnSinGetWorkspaceSize, |this: Tensor, out: Tensor| {
+    trigonometric(this, out, f64::sin)
+});
 
-operator!(
-    aclnnCos,
-    aclnnCosGetWorkspaceSize,
-    |input: Tensor, out: Tensor| { trigonometric(input, out, f64::cos) }
-);
+operator!(aclnnCos, aclnnCosGetWorkspaceSize, |input: Tensor, out: Tensor| {
+    trigonometric(input, out, f64::cos)
+});
 
-operator!(
-    aclnnSilu,
-    aclnnSiluGetWorkspaceSize,
-    |this: Tensor, out: Tensor| {
-        check_floats(&this, &out)?;
-        mapped!(this, out, f32, vector::silu)
-    }
-);
+operator!(aclnnSilu, aclnnSiluGetWorkspaceSize, |this: Tensor, out: Tensor| {
+    check_floats(&this, &out)?;
+    mapped!(this, out, f32, vector::silu)
+});
 
-operator!(
-    aclnnGelu,
-    aclnnGeluGetWorkspaceSize,
-    |this: Tensor, out: Tensor| { gelu(this, 1, out) }
-);
+operator!(aclnnGelu, aclnnGeluGetWorkspaceSize, |this: Tensor, out: Tensor| { gelu(this, 1, out) });
 
-operator!(
-    aclnnGeluV2,
-    aclnnGeluV2GetWorkspaceSize,
-    |x: Tensor, approximate: i64, y: Tensor| { gelu(x, approximate, y) }
-);
+operator!(aclnnGeluV2, aclnnGeluV2GetWorkspaceSize, |x: Tensor, approximate: i64, y: Tensor| {
+    gelu(x, approximate, y)
+});
 
 /// Not `max`, which would turn NaN into zero.
 #[inline(always)]
@@ -97,9 +71,7 @@ fn gelu(input: Tensor, approximate: i64, out: Tensor) -> Result<Plan> {
     match approximate {
         0 => mapped!(input, out, f32, vector::gelu_erf),
         1 => mapped!(input, out, f32, vector::gelu_tanh),
-        _ => Err(invalid(format!(
-            "approximate is {approximate}, but must be 0 (erf) or 1 (tanh)"
-        ))),
+        _ => Err(invalid(format!("approximate is {approximate}, but must be 0 (erf) or 1 (tanh)"))),
     }
 }
 
@@ -107,9 +79,7 @@ fn trigonometric(input: Tensor, out: Tensor, function: fn(f64) -> f64) -> Result
     input.check_type(DTypes::COMMON)?;
     out.check_type(DTypes::FLOATS.with(&[DType::F64]))?;
     let out = out.through(float_result(&input));
-    unary(input, out, move |input, results| {
-        vector::map(input, results, function)
-    })
+    unary(input, out, move |input, results| vector::map(input, results, function))
 }
 
 fn check_floats(input: &Tensor, out: &Tensor) -> Result {
@@ -119,11 +89,7 @@ fn check_floats(input: &Tensor, out: &Tensor) -> Result {
 
 /// The type in which the chip computes a real function of `input`.
 fn float_result(input: &Tensor) -> DType {
-    if input.dtype.is_float() {
-        input.dtype
-    } else {
-        DType::F32
-    }
+    if input.dtype.is_float() { input.dtype } else { DType::F32 }
 }
 
 fn unary<T: Lane>(

@@ -16,8 +16,7 @@ operator!(
     |this: Tensor, other: Tensor, alpha: Scalar| {
         // CANN gives this one mismatch the code of a null pointer.
         let shape = this.broadcast_shape_with(&other)?;
-        this.check_shape(&shape)
-            .map_err(|error| error.with_code(ACLNN_ERR_PARAM_NULLPTR))?;
+        this.check_shape(&shape).map_err(|error| error.with_code(ACLNN_ERR_PARAM_NULLPTR))?;
         Operands::of_tensors(this.clone(), other, this)?.add(alpha, 1.0)
     }
 );
@@ -40,41 +39,25 @@ operator!(
     }
 );
 
-operator!(
-    aclnnMul,
-    aclnnMulGetWorkspaceSize,
-    |this: Tensor, other: Tensor, out: Tensor| {
-        let operands = Operands::of_tensors(this, other, out)?;
-        operands.out.check_holds(operands.dtype)?;
-        operands.multiply()
-    }
-);
+operator!(aclnnMul, aclnnMulGetWorkspaceSize, |this: Tensor, other: Tensor, out: Tensor| {
+    let operands = Operands::of_tensors(this, other, out)?;
+    operands.out.check_holds(operands.dtype)?;
+    operands.multiply()
+});
 
-operator!(
-    aclnnMuls,
-    aclnnMulsGetWorkspaceSize,
-    |this: Tensor, other: Scalar, out: Tensor| {
-        Operands::with_scalar(this, other, out)?.multiply()
-    }
-);
+operator!(aclnnMuls, aclnnMulsGetWorkspaceSize, |this: Tensor, other: Scalar, out: Tensor| {
+    Operands::with_scalar(this, other, out)?.multiply()
+});
 
-operator!(
-    aclnnDiv,
-    aclnnDivGetWorkspaceSize,
-    |this: Tensor, other: Tensor, out: Tensor| {
-        let operands = Operands::of_tensors(this, other, out)?;
-        operands.out.check_holds(operands.dtype)?;
-        Ok(match operands.dtype {
-            DType::F64 => operands.plan::<f64>(|a, b| a / b),
-            DType::F32 | DType::F16 | DType::Bf16 => operands.plan::<f32>(|a, b| a / b),
-            _ => Operands {
-                dtype: DType::F32,
-                ..operands
-            }
-            .plan::<f32>(|a, b| a / b),
-        })
-    }
-);
+operator!(aclnnDiv, aclnnDivGetWorkspaceSize, |this: Tensor, other: Tensor, out: Tensor| {
+    let operands = Operands::of_tensors(this, other, out)?;
+    operands.out.check_holds(operands.dtype)?;
+    Ok(match operands.dtype {
+        DType::F64 => operands.plan::<f64>(|a, b| a / b),
+        DType::F32 | DType::F16 | DType::Bf16 => operands.plan::<f32>(|a, b| a / b),
+        _ => Operands { dtype: DType::F32, ..operands }.plan::<f32>(|a, b| a / b),
+    })
+});
 
 /// Two inputs and an output of one shape, and the type in which they combine.
 struct Operands {
@@ -109,12 +92,7 @@ impl Operands {
             (ours, theirs) if theirs.is_float() || ours == DType::Bool => a.promoted_with(&b)?,
             (integer, _) => integer,
         };
-        Ok(Self {
-            a: a.through(dtype),
-            b,
-            out,
-            dtype,
-        })
+        Ok(Self { a: a.through(dtype), b, out, dtype })
     }
 
     /// `a + sign × alpha × b`.
@@ -140,12 +118,7 @@ impl Operands {
     fn plan<T: Lane>(self, function: impl Fn(T, T) -> T + Copy + Send + Sync + 'static) -> Plan {
         let kernel = move |[a, b]: &[View; 2], [out]: &mut [ViewMut; 1]| {
             out.fill_blocks(1, &|range, results, [for_a, for_b]| {
-                vector::zip(
-                    a.read(range.clone(), for_a),
-                    b.read(range, for_b),
-                    results,
-                    function,
-                );
+                vector::zip(a.read(range.clone(), for_a), b.read(range, for_b), results, function);
             });
         };
         Plan::new([self.a, self.b], [self.out.through(self.dtype)], kernel).blockwise()

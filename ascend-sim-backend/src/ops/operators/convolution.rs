@@ -41,24 +41,17 @@ operator!(
         let (weight, channels) = by_group(weight, &input, groups, transposed)?;
         let lengths = windows.iter().map(|window| window.output);
         output.check_shape(
-            &[input.shape()[0], channels]
-                .into_iter()
-                .chain(lengths)
-                .collect::<Shape>(),
+            &[input.shape()[0], channels].into_iter().chain(lengths).collect::<Shape>(),
         )?;
-        bias.iter()
-            .try_for_each(|bias| bias.check_type(DTypes::FLOATS))?;
+        bias.iter().try_for_each(|bias| bias.check_type(DTypes::FLOATS))?;
         let bias = or_constant(bias, 0.0, &[channels]);
         bias.check_shape(&[channels])?;
 
         let [input, weight, output] = for_cube(input, weight, output, math)?;
-        let plan = Plan::new(
-            [input, weight, bias],
-            [output],
-            move |[input, weight, bias], [out]| {
+        let plan =
+            Plan::new([input, weight, bias], [output], move |[input, weight, bias], [out]| {
                 convolve(&windows, input, weight, bias, out);
-            },
-        );
+            });
         Ok(plan.on_cube())
     }
 );
@@ -79,9 +72,7 @@ impl Window {
     fn source(&self, position: usize, tap: usize) -> Option<usize> {
         let source = if self.transposed {
             let strided = (position + self.padding_before).checked_sub(tap * self.dilation)?;
-            strided
-                .is_multiple_of(self.stride)
-                .then(|| strided / self.stride)?
+            strided.is_multiple_of(self.stride).then(|| strided / self.stride)?
         } else {
             (position * self.stride + tap * self.dilation).checked_sub(self.padding_before)?
         };
@@ -98,14 +89,9 @@ fn check_formats(input: &Tensor, weight: &Tensor, output: &Tensor) -> Result {
     };
     for tensor in [input, weight, output] {
         tensor.check_rank(input.rank()..=input.rank())?;
-        require!(
-            tensor.format == format,
-            "{tensor} must have the format {name}"
-        );
+        require!(tensor.format == format, "{tensor} must have the format {name}");
     }
-    let small = input.shape()[2..]
-        .iter()
-        .all(|&len| len <= MAX_SIDE_ON_310P);
+    let small = input.shape()[2..].iter().all(|&len| len <= MAX_SIDE_ON_310P);
     require!(
         small || !chip().is_310p(),
         "on {}, no side of {input} may exceed {MAX_SIDE_ON_310P}",
@@ -125,38 +111,19 @@ fn windows(
 ) -> Result<Vec<Window>> {
     let axes = input.rank() - 2;
     let per_axis = |values: &[i64], least, name| {
-        require!(
-            values.len() == axes,
-            "{name} is {values:?}, but {input} has {axes} spatial axes"
-        );
+        require!(values.len() == axes, "{name} is {values:?}, but {input} has {axes} spatial axes");
         sizes(values, least, name)
     };
-    let (stride, dilation) = (
-        per_axis(stride, 1, "stride")?,
-        per_axis(dilation, 1, "dilation")?,
-    );
-    let extra = output_padding
-        .map(|values| per_axis(values, 0, "outputPadding"))
-        .transpose()?;
+    let (stride, dilation) = (per_axis(stride, 1, "stride")?, per_axis(dilation, 1, "dilation")?);
+    let extra = output_padding.map(|values| per_axis(values, 0, "outputPadding")).transpose()?;
     // Each axis has one entry for both ends, or one for each.
-    let ends = if axes < 3 && padding.len() == 2 * axes {
-        2
-    } else {
-        1
-    };
-    let padding = if ends == 2 {
-        sizes(padding, 0, "padding")
-    } else {
-        per_axis(padding, 0, "padding")
-    }?;
+    let ends = if axes < 3 && padding.len() == 2 * axes { 2 } else { 1 };
+    let padding =
+        if ends == 2 { sizes(padding, 0, "padding") } else { per_axis(padding, 0, "padding") }?;
 
     let window = |axis: usize| {
-        let (len, taps, stride, dilation) = (
-            input.shape()[axis + 2],
-            weight.shape()[axis + 2],
-            stride[axis],
-            dilation[axis],
-        );
+        let (len, taps, stride, dilation) =
+            (input.shape()[axis + 2], weight.shape()[axis + 2], stride[axis], dilation[axis]);
         let (before, after) = (padding[axis * ends], padding[axis * ends + ends - 1]);
         let reach = taps.checked_sub(1)?.checked_mul(dilation)?.checked_add(1)?;
         let output = match &extra {
@@ -182,9 +149,7 @@ fn windows(
     };
     let windows: Option<_> = (0..axes).map(window).collect();
     windows.ok_or_else(|| {
-        invalid(format!(
-            "{weight} does not fit {input} with this stride, padding and dilation"
-        ))
+        invalid(format!("{weight} does not fit {input} with this stride, padding and dilation"))
     })
 }
 
@@ -206,13 +171,7 @@ fn by_group(
     );
     let len = first.len / groups;
     weight.layout.0[0].len = len;
-    weight.layout.0.insert(
-        0,
-        Axis {
-            len: groups,
-            stride: first.stride.saturating_mul(len),
-        },
-    );
+    weight.layout.0.insert(0, Axis { len: groups, stride: first.stride.saturating_mul(len) });
     if transposed {
         weight.layout.0.swap(1, 2);
     }
@@ -224,11 +183,8 @@ fn source(windows: &[Window], mut position: usize, mut tap: usize) -> Option<usi
     let (mut offset, mut stride) = (0, 1);
     for window in windows.iter().rev() {
         offset += stride * window.source(position % window.output, tap % window.taps)?;
-        (position, tap, stride) = (
-            position / window.output,
-            tap / window.taps,
-            stride * window.input,
-        );
+        (position, tap, stride) =
+            (position / window.output, tap / window.taps, stride * window.input);
     }
     Some(offset)
 }

@@ -8,11 +8,9 @@ operator!(
     |this: Tensor, mat2: Tensor, out: Tensor, math: i8| { product(this, mat2, out, math, 1..=6) }
 );
 
-operator!(
-    aclnnMm,
-    aclnnMmGetWorkspaceSize,
-    |this: Tensor, mat2: Tensor, out: Tensor, math: i8| { product(this, mat2, out, math, 2..=2) }
-);
+operator!(aclnnMm, aclnnMmGetWorkspaceSize, |this: Tensor, mat2: Tensor, out: Tensor, math: i8| {
+    product(this, mat2, out, math, 2..=2)
+});
 
 operator!(
     aclnnBatchMatMul,
@@ -39,13 +37,9 @@ operator!(
             // Then it is not read, so that NaN in it does not spread.
             addend = Tensor::constant(0.0, &out.shape());
         }
-        let plan = Plan::new(
-            [addend, left, right],
-            [out],
-            move |[addend, left, right], [out]| {
-                multiply(left, right, alpha, Some((addend, beta)), out);
-            },
-        );
+        let plan = Plan::new([addend, left, right], [out], move |[addend, left, right], [out]| {
+            multiply(left, right, alpha, Some((addend, beta)), out);
+        });
         Ok(plan.on_cube())
     }
 );
@@ -95,13 +89,7 @@ fn matrices(
         right.layout.0.push(Axis::UNIT);
         out.layout.0.push(Axis::UNIT);
     }
-    let batched = |rows, columns| {
-        batch
-            .iter()
-            .copied()
-            .chain([rows, columns])
-            .collect::<Shape>()
-    };
+    let batched = |rows, columns| batch.iter().copied().chain([rows, columns]).collect::<Shape>();
     Ok([
         left.broadcast(&batched(m.unwrap_or(1), k))?,
         right.broadcast(&batched(k, n.unwrap_or(1)))?,
@@ -126,11 +114,7 @@ pub(super) fn for_cube(a: Tensor, b: Tensor, out: Tensor, math: i8) -> Result<[T
     );
     let lacks_f32 = chip().is_310p();
     let newest = if lacks_f32 { USE_HF32 } else { USE_FP32_ADD };
-    require!(
-        (KEEP_DTYPE..=newest).contains(&math),
-        "{} has no cubeMathType {math}",
-        chip().name
-    );
+    require!((KEEP_DTYPE..=newest).contains(&math), "{} has no cubeMathType {math}", chip().name);
     if a.promoted_with(&b)? != DType::F32 {
         return Ok([a, b, out]);
     }
@@ -139,10 +123,7 @@ pub(super) fn for_cube(a: Tensor, b: Tensor, out: Tensor, math: i8) -> Result<[T
             Ok([a, b, out].map(|tensor| tensor.through(DType::F16)))
         }
         (ALLOW_FP32_DOWN_PRECISION | USE_HF32, false) => {
-            let [a, b] = [a, b].map(|factor| Tensor {
-                precision: Some(Precision::Hf32),
-                ..factor
-            });
+            let [a, b] = [a, b].map(|factor| Tensor { precision: Some(Precision::Hf32), ..factor });
             Ok([a, b, out])
         }
         (_, false) => Ok([a, b, out]),

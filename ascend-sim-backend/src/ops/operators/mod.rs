@@ -57,11 +57,7 @@ use crate::prelude::*;
 
 /// CANN calls an operator's first operand `self`, which Rust reserves.
 fn c_name(parameter: &'static str) -> &'static str {
-    if parameter == "this" {
-        "self"
-    } else {
-        parameter
-    }
+    if parameter == "this" { "self" } else { parameter }
 }
 
 /// The values of an attribute, which must be at least `least` and fit the chip's 32 bits.

@@ -2,51 +2,34 @@
 
 use super::*;
 
-operator!(
-    aclnnCast,
-    aclnnCastGetWorkspaceSize,
-    |this: Tensor, dtype: DType, out: Tensor| {
-        check_type(dtype, DTypes::ALL, "dtype")?;
-        require!(out.dtype == dtype, "{out} must have the type {dtype}");
-        out.check_shape(&this.shape())?;
-        copy(this, out)
-    }
-);
+operator!(aclnnCast, aclnnCastGetWorkspaceSize, |this: Tensor, dtype: DType, out: Tensor| {
+    check_type(dtype, DTypes::ALL, "dtype")?;
+    require!(out.dtype == dtype, "{out} must have the type {dtype}");
+    out.check_shape(&this.shape())?;
+    copy(this, out)
+});
 
-operator!(
-    aclnnInplaceCopy,
-    aclnnInplaceCopyGetWorkspaceSize,
-    |this: Tensor, src: Tensor| { copy(src.broadcast(&this.shape())?, this) }
-);
+operator!(aclnnInplaceCopy, aclnnInplaceCopyGetWorkspaceSize, |this: Tensor, src: Tensor| {
+    copy(src.broadcast(&this.shape())?, this)
+});
 
-operator!(
-    aclnnPermute,
-    aclnnPermuteGetWorkspaceSize,
-    |this: Tensor, dims: Ints, out: Tensor| {
-        out.check_same_type(&this)?;
-        let order = dims
-            .iter()
-            .map(|&dim| this.axis(dim))
-            .collect::<Result<Shape>>()?;
-        require!(
-            order.len() == this.rank() && (0..this.rank()).all(|axis| order.contains(&axis)),
-            "dims is {dims:?}, but must name each axis of {this} once"
-        );
-        let permuted = this.permuted(order);
-        out.check_shape(&permuted.shape())?;
-        copy(permuted, out)
-    }
-);
+operator!(aclnnPermute, aclnnPermuteGetWorkspaceSize, |this: Tensor, dims: Ints, out: Tensor| {
+    out.check_same_type(&this)?;
+    let order = dims.iter().map(|&dim| this.axis(dim)).collect::<Result<Shape>>()?;
+    require!(
+        order.len() == this.rank() && (0..this.rank()).all(|axis| order.contains(&axis)),
+        "dims is {dims:?}, but must name each axis of {this} once"
+    );
+    let permuted = this.permuted(order);
+    out.check_shape(&permuted.shape())?;
+    copy(permuted, out)
+});
 
 operator!(
     aclnnInplaceFillScalar,
     aclnnInplaceFillScalarGetWorkspaceSize,
     |this: Tensor, value: Scalar| {
-        this.check_type(if chip().is_310p() {
-            DTypes::COMMON
-        } else {
-            DTypes::ALL
-        })?;
+        this.check_type(if chip().is_310p() { DTypes::COMMON } else { DTypes::ALL })?;
         Ok(assign(Tensor::constant(value, &this.shape()), this))
     }
 );
@@ -62,11 +45,9 @@ operator!(
     }
 );
 
-operator!(
-    aclnnCat,
-    aclnnCatGetWorkspaceSize,
-    |tensors: Vec<Tensor>, dim: i64, out: Tensor| { concatenate(tensors, dim, out) }
-);
+operator!(aclnnCat, aclnnCatGetWorkspaceSize, |tensors: Vec<Tensor>, dim: i64, out: Tensor| {
+    concatenate(tensors, dim, out)
+});
 
 operator!(
     aclnnEmbedding,
@@ -103,10 +84,7 @@ fn copy(source: Tensor, out: Tensor) -> Result<Plan> {
     let small = out.layout.len() * out.dtype.size() <= if chip().is_310p() { 31 } else { 400_000 };
     let plain =
         small && source.dtype == out.dtype && source.layout.is_dense() && out.layout.is_dense();
-    Ok(Plan {
-        repeatable: !plain,
-        ..assign(source, out)
-    })
+    Ok(Plan { repeatable: !plain, ..assign(source, out) })
 }
 
 fn assign(source: Tensor, out: Tensor) -> Plan {
@@ -114,21 +92,19 @@ fn assign(source: Tensor, out: Tensor) -> Plan {
 }
 
 fn masked_fill<T: Lane>(tensor: Tensor, mask: Tensor, value: T) -> Plan {
-    let plan = Plan::new(
-        [tensor.clone(), mask],
-        [tensor],
-        move |[tensor, mask], [out]| {
-            out.fill_blocks(1, &|range, results, [for_tensor, for_mask]| {
-                let (kept, mask) = (
-                    tensor.read(range.clone(), for_tensor),
-                    mask.read(range, for_mask),
-                );
-                vector::zip(kept, mask, results, |kept, mask| {
+    let plan = Plan::new([tensor.clone(), mask], [tensor], move |[tensor, mask], [out]| {
+        out.fill_blocks(1, &|range, results, [for_tensor, for_mask]| {
+            let (kept, mask) = (tensor.read(range.clone(), for_tensor), mask.read(range, for_mask));
+            vector::zip(
+                kept,
+                mask,
+                results,
+                |kept, mask| {
                     if mask == T::default() { kept } else { value }
-                });
-            });
-        },
-    );
+                },
+            );
+        });
+    });
     plan.blockwise()
 }
 
@@ -170,9 +146,5 @@ fn concatenate(mut parts: Vec<Tensor>, dim: i64, out: Tensor) -> Result<Plan> {
 fn gather(table: Tensor, axis: usize, indices: Tensor, out: Tensor) -> Result<Plan> {
     indices.check_type(DTypes::INDICES)?;
     out.check_same_type(&table)?;
-    Ok(Plan::with_work(
-        vec![table, indices],
-        vec![out],
-        Work::Gather { axis },
-    ))
+    Ok(Plan::with_work(vec![table, indices], vec![out], Work::Gather { axis }))
 }

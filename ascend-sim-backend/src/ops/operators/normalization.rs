@@ -5,28 +5,22 @@ use num_traits::Float;
 use super::vector::{fold, vectorised};
 use super::*;
 
-operator!(
-    aclnnSoftmax,
-    aclnnSoftmaxGetWorkspaceSize,
-    |this: Tensor, dim: i64, out: Tensor| {
-        let supported = DTypes::FLOATS.with(&[DType::F64]);
-        this.check_type(supported)?;
-        out.check_type(supported)?;
-        out.check_shape(&this.shape())?;
-        let (axis, dtype) = (this.axis(dim)?, this.dtype);
-        let order = (0..this.rank())
-            .filter(|&other| other != axis)
-            .chain([axis]);
-        let [input, out] =
-            [this, out.through(dtype)].map(|tensor| tensor.at_least_1d().permuted(order.clone()));
-        let row = input.shape()[input.rank() - 1];
-        let plan = Plan::new([input], [out], move |[input], [out]| match dtype {
-            DType::F64 => softmax(input, row, out, f64::exp),
-            _ => softmax(input, row, out, vector::exp),
-        });
-        Ok(plan.blockwise())
-    }
-);
+operator!(aclnnSoftmax, aclnnSoftmaxGetWorkspaceSize, |this: Tensor, dim: i64, out: Tensor| {
+    let supported = DTypes::FLOATS.with(&[DType::F64]);
+    this.check_type(supported)?;
+    out.check_type(supported)?;
+    out.check_shape(&this.shape())?;
+    let (axis, dtype) = (this.axis(dim)?, this.dtype);
+    let order = (0..this.rank()).filter(|&other| other != axis).chain([axis]);
+    let [input, out] =
+        [this, out.through(dtype)].map(|tensor| tensor.at_least_1d().permuted(order.clone()));
+    let row = input.shape()[input.rank() - 1];
+    let plan = Plan::new([input], [out], move |[input], [out]| match dtype {
+        DType::F64 => softmax(input, row, out, f64::exp),
+        _ => softmax(input, row, out, vector::exp),
+    });
+    Ok(plan.blockwise())
+});
 
 operator!(
     aclnnLayerNorm,
@@ -57,26 +51,14 @@ operator!(
         out.check_shape(&input.shape())?;
 
         let out = out.through(input.dtype);
-        let inputs = [
-            input,
-            or_constant(weight, 1.0, &row),
-            or_constant(bias, 0.0, &row),
-        ];
+        let inputs = [input, or_constant(weight, 1.0, &row), or_constant(bias, 0.0, &row)];
         let outputs = [out, or_absent(mean_out), or_absent(rstd_out)];
-        let norm = RowNorm {
-            row: row.iter().product(),
-            eps: eps as f32,
-            centred: true,
-        };
-        let plan = Plan::new(
-            inputs,
-            outputs,
-            move |[input, weight, bias], [out, mean, rstd]| {
-                norm.write_statistic(input, mean, |(mean, _)| mean);
-                norm.write_statistic(input, rstd, |(_, rstd)| rstd);
-                norm.normalise(input, weight, Some(bias), out);
-            },
-        );
+        let norm = RowNorm { row: row.iter().product(), eps: eps as f32, centred: true };
+        let plan = Plan::new(inputs, outputs, move |[input, weight, bias], [out, mean, rstd]| {
+            norm.write_statistic(input, mean, |(mean, _)| mean);
+            norm.write_statistic(input, rstd, |(_, rstd)| rstd);
+            norm.normalise(input, weight, Some(bias), out);
+        });
         Ok(plan.blockwise())
     }
 );
@@ -92,27 +74,16 @@ operator!(
         } else {
             check_parameter_type(&gamma, &x)
         }?;
-        require!(
-            rstd_out.dtype == DType::F32,
-            "{rstd_out} must have the type f32"
-        );
+        require!(rstd_out.dtype == DType::F32, "{rstd_out} must have the type f32");
         // In CANN, this operator leaves its shapes for the tiling step to check.
         check_rms_shapes(&x, &gamma, &y_out, &rstd_out)
             .map_err(|error| error.with_code(ACLNN_ERR_INNER_TILING_ERROR))?;
 
-        let norm = RowNorm {
-            row: gamma.layout.len(),
-            eps: epsilon as f32,
-            centred: false,
-        };
-        let plan = Plan::new(
-            [x, gamma],
-            [y_out, rstd_out],
-            move |[x, gamma], [out, rstd]| {
-                norm.write_statistic(x, rstd, |(_, rstd)| rstd);
-                norm.normalise(x, gamma, None, out);
-            },
-        );
+        let norm = RowNorm { row: gamma.layout.len(), eps: epsilon as f32, centred: false };
+        let plan = Plan::new([x, gamma], [y_out, rstd_out], move |[x, gamma], [out, rstd]| {
+            norm.write_statistic(x, rstd, |(_, rstd)| rstd);
+            norm.normalise(x, gamma, None, out);
+        });
         Ok(plan.blockwise())
     }
 );
@@ -148,10 +119,8 @@ operator!(
         let channels = [input.shape()[1]];
         let updated = [&running_mean, &running_var, &save_mean, &save_invstd]
             .map(|tensor| tensor.clone().filter(|_| training));
-        for parameter in [&weight, &bias, &running_mean, &running_var]
-            .into_iter()
-            .chain(&updated)
-            .flatten()
+        for parameter in
+            [&weight, &bias, &running_mean, &running_var].into_iter().chain(&updated).flatten()
         {
             parameter.check_type(DTypes::FLOATS)?;
             parameter.check_shape(&channels)?;
@@ -167,13 +136,7 @@ operator!(
             or_constant(running_var, 1.0, &channels),
         ];
         let [new_mean, new_var, save_mean, save_var] = updated.map(or_absent);
-        let outputs = [
-            output.permuted(order),
-            new_mean,
-            new_var,
-            save_mean,
-            save_var,
-        ];
+        let outputs = [output.permuted(order), new_mean, new_var, save_mean, save_var];
         let momentum = training.then_some(momentum as f32);
         Ok(Plan::new(inputs, outputs, move |inputs, outputs| {
             batch_norm(inputs, outputs, momentum, eps as f32)
@@ -228,12 +191,7 @@ fn softmax<T: Lane + Float>(
             #[inline(always)]
             move || {
                 for (row, results) in rows.zip(results.chunks_exact_mut(row)) {
-                    let max = fold(
-                        row,
-                        T::neg_infinity(),
-                        |x| x,
-                        |a, b| if a > b { a } else { b },
-                    );
+                    let max = fold(row, T::neg_infinity(), |x| x, |a, b| if a > b { a } else { b });
                     for (result, &x) in results.iter_mut().zip(row) {
                         *result = exp(x - max);
                     }
@@ -269,17 +227,8 @@ impl RowNorm {
     /// The mean, and the reciprocal of the standard deviation.
     #[inline(always)]
     fn statistics(self, row: &[f32]) -> (f32, f32) {
-        let mean = if self.centred {
-            mean_of(row, |x| x)
-        } else {
-            0.0
-        };
-        (
-            mean,
-            (mean_of(row, |x| (x - mean) * (x - mean)) + self.eps)
-                .sqrt()
-                .recip(),
-        )
+        let mean = if self.centred { mean_of(row, |x| x) } else { 0.0 };
+        (mean, (mean_of(row, |x| (x - mean) * (x - mean)) + self.eps).sqrt().recip())
     }
 
     fn write_statistic(self, input: &View, out: &mut ViewMut, pick: fn((f32, f32)) -> f32) {
@@ -336,18 +285,14 @@ fn batch_norm(inputs: &[View; 5], outputs: &mut [ViewMut; 5], momentum: Option<f
         }
         // Despite its name, `saveInvstd` receives the variance on these chips.
         for (output, mut values) in
-            statistics
-                .iter_mut()
-                .zip([new_mean, new_variance, mean.clone(), variance.clone()])
+            statistics.iter_mut().zip([new_mean, new_variance, mean.clone(), variance.clone()])
         {
             output.write(0, &mut values[..output.len()]);
         }
     }
     out.fill_blocks::<f32>(row, &|range, results, [scratch, _]| {
-        let rows = input
-            .read(range.clone(), scratch)
-            .chunks_exact(row)
-            .zip(results.chunks_exact_mut(row));
+        let rows =
+            input.read(range.clone(), scratch).chunks_exact(row).zip(results.chunks_exact_mut(row));
         for (channel, (values, results)) in (range.start / row..).zip(rows) {
             let (centre, shift) = (mean[channel], bias[channel]);
             let scale = weight[channel] / (variance[channel] + eps).sqrt();

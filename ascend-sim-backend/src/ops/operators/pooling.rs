@@ -15,11 +15,7 @@ operator!(
      dilations: Ints,
      ceil_mode: i64,
      out: Tensor| {
-        require!(
-            !chip().is_310p(),
-            "{} does not have this operator",
-            chip().name
-        );
+        require!(!chip().is_310p(), "{} does not have this operator", chip().name);
         this.check_type(DTypes::FLOATS.without(DType::Bf16))?;
         check_images(&this, &out)?;
         require!(auto_pad == 0, "autoPad is {auto_pad}, but must be 0");
@@ -54,14 +50,7 @@ operator!(
             inside(start)..inside(start + kernel[axis])
         };
         let larger = |max: f64, x: f64| if x > max || x.is_nan() { x } else { max };
-        Ok(pool(
-            this,
-            out,
-            window,
-            f64::NEG_INFINITY,
-            larger,
-            |max, _| max,
-        ))
+        Ok(pool(this, out, window, f64::NEG_INFINITY, larger, |max, _| max))
     }
 );
 
@@ -83,9 +72,7 @@ operator!(
         let window = |_, position: usize, positions, len: usize| {
             position * len / positions..((position + 1) * len).div_ceil(positions)
         };
-        Ok(pool(this, out, window, 0.0, f64::plus, |sum, count| {
-            sum / count as f64
-        }))
+        Ok(pool(this, out, window, 0.0, f64::plus, |sum, count| sum / count as f64))
     }
 );
 
@@ -123,19 +110,15 @@ fn pool(
     let (from, to) = (sides(&input), sides(&out));
     let (plane, pooled) = (from[0] * from[1], to[0] * to[1]);
     Plan::new([input], [out], move |[input], [out]| {
-        let [rows, columns]: [Vec<_>; 2] = [0, 1].map(|axis| {
-            (0..to[axis])
-                .map(|i| window(axis, i, to[axis], from[axis]))
-                .collect()
-        });
+        let [rows, columns]: [Vec<_>; 2] = [0, 1]
+            .map(|axis| (0..to[axis]).map(|i| window(axis, i, to[axis], from[axis])).collect());
         out.fill_blocks::<f64>(pooled, &|range, results, [scratch, _]| {
             for (index, results) in (range.start / pooled..).zip(results.chunks_exact_mut(pooled)) {
                 let values = input.read(index * plane..(index + 1) * plane, scratch);
                 for (rows, results) in rows.iter().zip(results.chunks_exact_mut(to[1])) {
                     for (columns, result) in columns.iter().zip(results) {
-                        let covered = rows
-                            .clone()
-                            .flat_map(|row| &values[row * from[1]..][columns.clone()]);
+                        let covered =
+                            rows.clone().flat_map(|row| &values[row * from[1]..][columns.clone()]);
                         *result = finish(
                             covered.copied().fold(identity, &combine),
                             rows.len() * columns.len(),

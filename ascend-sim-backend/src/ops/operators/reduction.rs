@@ -26,10 +26,7 @@ operator!(
         this.check_type(DTypes::NUMBERS)?;
         check_type(dtype, DTypes::NUMBERS, "dtype")?;
         out.check_type(DTypes::NUMBERS)?;
-        require!(
-            this.dtype.converts_to(dtype),
-            "the mean of {this} cannot have the type {dtype}"
-        );
+        require!(this.dtype.converts_to(dtype), "the mean of {this} cannot have the type {dtype}");
         out.check_holds(dtype)?;
         let mean = Reduction::new(this.through(dtype), &dim, keep_dim, out.through(dtype))?;
         Ok(if dtype.is_float() {
@@ -46,13 +43,8 @@ operator!(
     |this: Tensor, dim: i64, keepdim: bool, out: Tensor| {
         this.check_type(DTypes::NUMBERS)?;
         out.check_type(DTypes::INDICES)?;
-        let Reduction {
-            input,
-            out,
-            kept,
-            reduced,
-            count,
-        } = Reduction::new(this, &[dim], keepdim, out)?;
+        let Reduction { input, out, kept, reduced, count } =
+            Reduction::new(this, &[dim], keepdim, out)?;
         // With nothing to choose from, CANN succeeds and writes nothing.
         let out = if count == 0 { Tensor::absent() } else { out };
         let position_of_max = with_lane!(input.dtype, T => position_of_max::<T>);
@@ -89,78 +81,49 @@ impl Reduction {
         let (reduced, kept): (Shape, Shape) = (0..input.rank()).partition(is_reduced);
         let lengths = input.shape();
         let length = |axis| {
-            if is_reduced(&axis) {
-                keep.then_some(1)
-            } else {
-                Some(lengths[axis])
-            }
+            if is_reduced(&axis) { keep.then_some(1) } else { Some(lengths[axis]) }
         };
         let shape: Shape = (0..input.rank()).filter_map(length).collect();
         out.check_shape(if shape.is_empty() { &[1] } else { &shape })?;
         let count = reduced.iter().map(|&axis| lengths[axis]).product();
-        Ok(Self {
-            input,
-            out,
-            kept,
-            reduced,
-            count,
-        })
+        Ok(Self { input, out, kept, reduced, count })
     }
 
     /// Sums, and gives `finish` each sum and the number of its terms.
     fn plan<T: Lane>(self, finish: fn(T, usize) -> T) -> Plan {
-        let Self {
-            input,
-            out,
-            kept,
-            reduced,
-            count,
-        } = self;
+        let Self { input, out, kept, reduced, count } = self;
         // Walk memory in order: along the terms of one sum, or across many sums at once.
         let finest = |axes: &Shape| {
-            let axes = axes
-                .iter()
-                .map(|&axis| input.layout.0[axis])
-                .filter(|axis| axis.len > 1);
+            let axes = axes.iter().map(|&axis| input.layout.0[axis]).filter(|axis| axis.len > 1);
             axes.map(|axis| axis.stride).min().unwrap_or(usize::MAX)
         };
         let across = finest(&kept) < finest(&reduced);
-        let (outer, inner) = if across {
-            (reduced, kept)
-        } else {
-            (kept, reduced)
-        };
-        Plan::new(
-            [input.permuted(outer.into_iter().chain(inner))],
-            [out],
-            move |[input], [out]| {
-                let sums = out.len();
-                out.fill_blocks(1, &|range, results: &mut [T], [scratch, _]| {
-                    results.fill(T::default());
-                    if across {
-                        for start in (0..count).map(|term| term * sums + range.start) {
-                            let terms = input.read(start..start + range.len(), scratch);
-                            results
-                                .iter_mut()
-                                .zip(terms)
-                                .for_each(|(sum, &term)| *sum = sum.plus(term));
-                        }
-                    } else {
-                        for (row, sum) in range.zip(&mut *results) {
-                            for_blocks(input, row, count, scratch, |_, terms| {
-                                *sum = sum.plus(vectorised(
-                                    #[inline(always)]
-                                    || fold(terms, T::default(), |x| x, T::plus),
-                                ));
-                            });
-                        }
+        let (outer, inner) = if across { (reduced, kept) } else { (kept, reduced) };
+        Plan::new([input.permuted(outer.into_iter().chain(inner))], [out], move |[input], [out]| {
+            let sums = out.len();
+            out.fill_blocks(1, &|range, results: &mut [T], [scratch, _]| {
+                results.fill(T::default());
+                if across {
+                    for start in (0..count).map(|term| term * sums + range.start) {
+                        let terms = input.read(start..start + range.len(), scratch);
+                        results
+                            .iter_mut()
+                            .zip(terms)
+                            .for_each(|(sum, &term)| *sum = sum.plus(term));
                     }
-                    results
-                        .iter_mut()
-                        .for_each(|sum| *sum = finish(*sum, count));
-                });
-            },
-        )
+                } else {
+                    for (row, sum) in range.zip(&mut *results) {
+                        for_blocks(input, row, count, scratch, |_, terms| {
+                            *sum = sum.plus(vectorised(
+                                #[inline(always)]
+                                || fold(terms, T::default(), |x| x, T::plus),
+                            ));
+                        });
+                    }
+                }
+                results.iter_mut().for_each(|sum| *sum = finish(*sum, count));
+            });
+        })
     }
 }
 
@@ -173,13 +136,7 @@ fn for_blocks<T: Lane>(
     mut visit: impl FnMut(usize, &[T]),
 ) {
     for start in (0..len).step_by(BLOCK) {
-        visit(
-            start,
-            input.read(
-                row * len + start..row * len + len.min(start + BLOCK),
-                scratch,
-            ),
-        );
+        visit(start, input.read(row * len + start..row * len + len.min(start + BLOCK), scratch));
     }
 }
 

@@ -11,9 +11,7 @@ fn to_half(bits: u32) -> u16 {
 
 fn to_float(bits: u16) -> u32 {
     // SAFETY: it takes no pointer.
-    unsafe { ascend_sim_backend::api().aclFloat16ToFloat(bits) }
-        .unwrap()
-        .to_bits()
+    unsafe { ascend_sim_backend::api().aclFloat16ToFloat(bits) }.unwrap().to_bits()
 }
 
 fn ieee(half: u64) -> f32 {
@@ -22,22 +20,13 @@ fn ieee(half: u64) -> f32 {
 
 /// A result, and whether it is IEEE's.
 fn narrow(bits: u32) -> (u32, bool) {
-    let (got, wanted) = (
-        f16::from_bits(to_half(bits)),
-        f16::from_f32(f32::from_bits(bits)),
-    );
-    (
-        got.to_bits().into(),
-        got.to_bits() == wanted.to_bits() || got.is_nan() && wanted.is_nan(),
-    )
+    let (got, wanted) = (f16::from_bits(to_half(bits)), f16::from_f32(f32::from_bits(bits)));
+    (got.to_bits().into(), got.to_bits() == wanted.to_bits() || got.is_nan() && wanted.is_nan())
 }
 
 fn widen(half: u64) -> (u32, bool) {
     let got = to_float(half as u16);
-    (
-        got,
-        got == ieee(half).to_bits() || f32::from_bits(got).is_nan() && ieee(half).is_nan(),
-    )
+    (got, got == ieee(half).to_bits() || f32::from_bits(got).is_nan() && ieee(half).is_nan())
 }
 
 /// A half, the midpoint above it, and both neighbours of that.
@@ -62,11 +51,9 @@ pub fn helper(name: &str, arguments: &[u64]) -> Option<String> {
         ("f2h", &[bits]) => format!("{:#06x}", to_half(bits as u32)),
         ("h2f", &[bits]) => format!("{:#010x}", to_float(bits as u16)),
         ("h2f_range", &[first, last]) => sweep((first..=last).map(widen)),
-        ("f2h_range", &[first, last, step]) => sweep(
-            (first as u32..=last as u32)
-                .step_by(step as usize)
-                .map(narrow),
-        ),
+        ("f2h_range", &[first, last, step]) => {
+            sweep((first as u32..=last as u32).step_by(step as usize).map(narrow))
+        }
         ("f2h_ties", &[first, last]) => sweep((first..=last).flat_map(around_tie).map(narrow)),
         _ => return None,
     })

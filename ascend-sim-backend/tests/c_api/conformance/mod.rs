@@ -38,61 +38,32 @@ fn one_scenario() {
 /// What the scenario printed, and what the simulator did on stderr.
 pub fn run(calls: &str, settings: &str) -> (String, String) {
     let mut child = Command::new(env::current_exe().unwrap());
-    child.args([
-        "--exact",
-        "conformance::one_scenario",
-        "--ignored",
-        "--nocapture",
-    ]);
+    child.args(["--exact", "conformance::one_scenario", "--ignored", "--nocapture"]);
     for (name, _) in
         env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("ASCEND_"))
     {
         child.env_remove(name);
     }
-    child.envs([
-        (CALLS, calls),
-        ("ASCEND_SIM_SOC", "Ascend910B1"),
-        ("ASCEND_SIM_DEVICES", "2"),
-    ]);
-    child.envs(
-        settings
-            .split_whitespace()
-            .map(|setting| setting.split_once('=').unwrap()),
-    );
+    child.envs([(CALLS, calls), ("ASCEND_SIM_SOC", "Ascend910B1"), ("ASCEND_SIM_DEVICES", "2")]);
+    child.envs(settings.split_whitespace().map(|setting| setting.split_once('=').unwrap()));
     let output = child.output().unwrap();
     let [stdout, stderr] =
         [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    let result = stdout
-        .lines()
-        .find_map(|line| Some(line.split_once(RESULT)?.1));
-    (
-        result.map_or_else(|| format!("{}: {stderr}", output.status), str::to_owned),
-        stderr,
-    )
+    let result = stdout.lines().find_map(|line| Some(line.split_once(RESULT)?.1));
+    (result.map_or_else(|| format!("{}: {stderr}", output.status), str::to_owned), stderr)
 }
 
 /// Gives the number of scenarios, all of which matched.
 fn check(table: &str) -> usize {
-    let rows: Vec<Vec<_>> = table
-        .lines()
-        .skip(1)
-        .map(|row| row.split('\t').collect())
-        .collect();
+    let rows: Vec<Vec<_>> = table.lines().skip(1).map(|row| row.split('\t').collect()).collect();
     let mut differences = Vec::new();
     for row in &rows {
         let (id, calls, expected) = (row[0], row[1], row[2]);
         let (got, _) = run(calls, row.get(3).unwrap_or(&""));
         if got != expected {
-            differences.push(format!(
-                "{id}\n  {calls}\n  CANN: {expected}\n  here: {got}"
-            ));
+            differences.push(format!("{id}\n  {calls}\n  CANN: {expected}\n  here: {got}"));
         }
     }
-    assert!(
-        differences.is_empty(),
-        "{} differ:\n{}",
-        differences.len(),
-        differences.join("\n")
-    );
+    assert!(differences.is_empty(), "{} differ:\n{}", differences.len(), differences.join("\n"));
     rows.len()
 }

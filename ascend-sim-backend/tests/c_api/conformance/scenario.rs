@@ -59,29 +59,19 @@ impl<'a> Scenario<'a> {
             ("self", this_thread),
             ("cb", callback),
         ];
-        let variables = predefined
-            .map(|(name, value)| (name, leak(1, value)))
-            .into();
-        let mut scenario = Self {
-            rest: calls,
-            variables,
-            results: Vec::new(),
-        };
+        let variables = predefined.map(|(name, value)| (name, leak(1, value))).into();
+        let mut scenario = Self { rest: calls, variables, results: Vec::new() };
         scenario.block();
         scenario.results.join(" ")
     }
 
     fn eat(&mut self, prefix: &str) -> bool {
-        self.rest
-            .strip_prefix(prefix)
-            .inspect(|rest| self.rest = rest)
-            .is_some()
+        self.rest.strip_prefix(prefix).inspect(|rest| self.rest = rest).is_some()
     }
 
     fn until(&mut self, ends: &[char]) -> &'a str {
-        let (taken, rest) = self
-            .rest
-            .split_at(self.rest.find(ends).expect("the scenario is cut short"));
+        let (taken, rest) =
+            self.rest.split_at(self.rest.find(ends).expect("the scenario is cut short"));
         self.rest = rest;
         taken
     }
@@ -127,17 +117,10 @@ impl<'a> Scenario<'a> {
             _ if target.is_some() => "ptr".into(),
             _ => self.variable_holding(value).unwrap_or("ptr").into(),
         };
-        self.variables
-            .extend(target.map(|target| (target, leak(1, value))));
-        let outputs: Vec<_> = outputs
-            .into_iter()
-            .map(|(kind, address)| self.output(kind, address))
-            .collect();
-        if outputs.is_empty() {
-            result
-        } else {
-            format!("{result}:{}", outputs.join(","))
-        }
+        self.variables.extend(target.map(|target| (target, leak(1, value))));
+        let outputs: Vec<_> =
+            outputs.into_iter().map(|(kind, address)| self.output(kind, address)).collect();
+        if outputs.is_empty() { result } else { format!("{result}:{}", outputs.join(",")) }
     }
 
     fn argument(&mut self, text: &'a str) -> u64 {
@@ -180,10 +163,7 @@ impl<'a> Scenario<'a> {
                 _ if peek::<u64>(address) == UNTOUCHED => "-".into(),
                 "i" => peek::<i32>(address).to_string(),
                 "q" => peek::<i64>(address).to_string(),
-                "h" => self
-                    .variable_holding(peek(address))
-                    .unwrap_or("other")
-                    .into(),
+                "h" => self.variable_holding(peek(address)).unwrap_or("other").into(),
                 "f" if peek::<f32>(address) > 0.0 => "pos".into(),
                 "f" if peek::<f32>(address) < 0.0 => "neg".into(),
                 "f" => "zero".into(),

@@ -25,16 +25,12 @@ pub const NULL: Arg = Arg::Pointer(null_mut());
 
 impl Arg {
     pub fn pointer<T>(self) -> *mut T {
-        let Self::Pointer(pointer) = self else {
-            panic!("the parameter is a pointer")
-        };
+        let Self::Pointer(pointer) = self else { panic!("the parameter is a pointer") };
         pointer.cast()
     }
 
     fn int(self) -> i64 {
-        let Self::Int(value) = self else {
-            panic!("the parameter is an integer")
-        };
+        let Self::Int(value) = self else { panic!("the parameter is an integer") };
         value
     }
 }
@@ -99,11 +95,7 @@ pub struct Bench {
 
 impl Bench {
     pub fn new() -> Self {
-        let mut bench = Self {
-            stream: null_mut(),
-            cleanup: RefCell::default(),
-            rig: Rig::new(),
-        };
+        let mut bench = Self { stream: null_mut(), cleanup: RefCell::default(), rig: Rig::new() };
         bench.stream = bench.new_stream();
         bench
     }
@@ -186,10 +178,8 @@ impl Bench {
     }
 
     pub fn list(&self, tensors: &[Arg]) -> Arg {
-        let tensors: Vec<_> = tensors
-            .iter()
-            .map(|tensor| tensor.pointer::<aclTensor>().cast_const())
-            .collect();
+        let tensors: Vec<_> =
+            tensors.iter().map(|tensor| tensor.pointer::<aclTensor>().cast_const()).collect();
         self.owned(
             call!(aclCreateTensorList(tensors.as_ptr(), tensors.len() as u64)),
             "aclDestroyTensorList",
@@ -215,19 +205,11 @@ impl Bench {
     }
 
     pub fn prepare(&self, op: &str, args: &[Arg]) -> Result<Prepared, aclError> {
-        let mut prepared = Prepared {
-            workspace_size: 0,
-            executor: null_mut(),
-        };
-        let results = [
-            (&raw mut prepared.workspace_size).cast(),
-            (&raw mut prepared.executor).cast(),
-        ]
-        .map(Arg::Pointer);
-        match invoke(
-            &format!("aclnn{op}GetWorkspaceSize"),
-            &[args, &results].concat(),
-        ) {
+        let mut prepared = Prepared { workspace_size: 0, executor: null_mut() };
+        let results =
+            [(&raw mut prepared.workspace_size).cast(), (&raw mut prepared.executor).cast()]
+                .map(Arg::Pointer);
+        match invoke(&format!("aclnn{op}GetWorkspaceSize"), &[args, &results].concat()) {
             ACL_SUCCESS => Ok(prepared),
             code => Err(code),
         }
@@ -235,9 +217,8 @@ impl Bench {
 
     /// Both phases, on `stream`, with a workspace of their own.
     pub fn run_on(&self, stream: aclrtStream, op: &str, args: &[Arg]) {
-        let prepared = self
-            .prepare(op, args)
-            .unwrap_or_else(|code| panic!("{code}: {}", error_text()));
+        let prepared =
+            self.prepare(op, args).unwrap_or_else(|code| panic!("{code}: {}", error_text()));
         let workspace = self.allocate(prepared.workspace_size as usize);
         assert_eq!(launch(op, workspace, prepared, stream), ACL_SUCCESS);
     }
@@ -251,11 +232,7 @@ impl Drop for Bench {
     fn drop(&mut self) {
         if !std::thread::panicking() {
             ok!(aclrtSynchronizeDevice());
-            self.cleanup
-                .take()
-                .into_iter()
-                .rev()
-                .for_each(|cleanup| cleanup());
+            self.cleanup.take().into_iter().rev().for_each(|cleanup| cleanup());
             ok!(aclrtResetDevice(self.rig.device()));
             assert_eq!(self.rig.leaks(), []);
         }
@@ -271,17 +248,11 @@ pub fn describe(
     offset: i64,
     format: aclFormat,
 ) -> Arg {
-    let strides = if strides.is_empty() {
-        std::ptr::null()
-    } else {
-        strides.as_ptr()
-    };
+    let strides = if strides.is_empty() { std::ptr::null() } else { strides.as_ptr() };
     let (dims, rank) = (shape.as_ptr(), shape.len() as u64);
     Arg::Pointer(
-        call!(aclCreateTensor(
-            dims, rank, dtype, strides, offset, format, dims, rank, address
-        ))
-        .cast(),
+        call!(aclCreateTensor(dims, rank, dtype, strides, offset, format, dims, rank, address))
+            .cast(),
     )
 }
 

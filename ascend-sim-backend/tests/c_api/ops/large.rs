@@ -13,31 +13,19 @@ fn noise(len: i64, seed: u64) -> Vec<f32> {
             .rotate_left(29)
             .wrapping_mul(0x2545_f491_4f6c_dd1d)
     };
-    (0..len as u64)
-        .map(|i| (hash(i) >> 61) as f32 - 4.0)
-        .collect()
+    (0..len as u64).map(|i| (hash(i) >> 61) as f32 - 4.0).collect()
 }
 
 #[test]
 fn products_are_right_in_every_tiling() {
     let bench = Bench::new();
-    for (m, n, k) in [
-        (1, 1100, 70),
-        (10, 301, 1301),
-        (13, 50, 67),
-        (65, 1600, 9),
-        (1030, 70, 17),
-    ] {
+    for (m, n, k) in [(1, 1100, 70), (10, 301, 1301), (13, 50, 67), (65, 1600, 9), (1030, 70, 17)] {
         for (transposed, dtype) in [(true, F32), (false, F32), (true, BF16), (false, BF16)] {
             let (a, b, bias) = (noise(m * k, 1), noise(k * n, 2), noise(n, 3));
             let upload = |values: &[f32]| match dtype {
-                BF16 => bench.upload(
-                    &values
-                        .iter()
-                        .copied()
-                        .map(bf16::from_f32)
-                        .collect::<Vec<_>>(),
-                ),
+                BF16 => {
+                    bench.upload(&values.iter().copied().map(bf16::from_f32).collect::<Vec<_>>())
+                }
                 _ => bench.upload(values),
             };
             let strides = if transposed { [1, k] } else { [n, 1] };
@@ -49,15 +37,7 @@ fn products_are_right_in_every_tiling() {
             let addend = bench.dense(upload(&bias), dtype, &[n]);
             bench.run(
                 "Addmm",
-                &[
-                    addend,
-                    factors.0,
-                    factors.1,
-                    one,
-                    one,
-                    bench.dense(out, F32, &[m, n]),
-                    Int(0),
-                ],
+                &[addend, factors.0, factors.1, one, one, bench.dense(out, F32, &[m, n]), Int(0)],
             );
 
             let term =
@@ -83,17 +63,10 @@ fn a_transposed_broadcast_sum_is_right_across_threads() {
     let transposed = bench.view(address, F32, &[columns, rows], &[1, columns], 0);
     bench.run(
         "InplaceAdd",
-        &[
-            transposed,
-            bench.dense(bench.upload(&b), F32, &[rows]),
-            bench.float(2.0),
-        ],
+        &[transposed, bench.dense(bench.upload(&b), F32, &[rows]), bench.float(2.0)],
     );
-    let expected: Vec<_> = a
-        .iter()
-        .enumerate()
-        .map(|(i, a)| a + 2.0 * b[i / columns as usize])
-        .collect();
+    let expected: Vec<_> =
+        a.iter().enumerate().map(|(i, a)| a + 2.0 * b[i / columns as usize]).collect();
     assert!(bench.download::<f32>(address, a.len()) == expected);
 }
 
@@ -107,24 +80,12 @@ fn long_rows_are_reduced_whole() {
     let out = bench.allocate(values.len() * 4);
     let by_row = || values.chunks(len as usize);
 
-    bench.run(
-        "ArgMax",
-        &[input, Int(1), Int(0), bench.dense(out, I64, &[rows])],
-    );
-    assert_eq!(
-        bench.download::<i64>(out, 9),
-        (0..rows).map(|row| row * 600).collect::<Vec<_>>()
-    );
+    bench.run("ArgMax", &[input, Int(1), Int(0), bench.dense(out, I64, &[rows])]);
+    assert_eq!(bench.download::<i64>(out, 9), (0..rows).map(|row| row * 600).collect::<Vec<_>>());
 
     bench.run(
         "ReduceSum",
-        &[
-            input,
-            bench.ints(&[1]),
-            Int(0),
-            Int(F32.0.into()),
-            bench.dense(out, F32, &[rows]),
-        ],
+        &[input, bench.ints(&[1]), Int(0), Int(F32.0.into()), bench.dense(out, F32, &[rows])],
     );
     assert_eq!(
         bench.download::<f32>(out, 9),
@@ -133,28 +94,16 @@ fn long_rows_are_reduced_whole() {
 
     bench.run(
         "ReduceSum",
-        &[
-            input,
-            bench.ints(&[0]),
-            Int(0),
-            Int(F32.0.into()),
-            bench.dense(out, F32, &[len]),
-        ],
+        &[input, bench.ints(&[0]), Int(0), Int(F32.0.into()), bench.dense(out, F32, &[len])],
     );
-    let sums: Vec<f32> = (0..len as usize)
-        .map(|column| by_row().map(|row| row[column]).sum())
-        .collect();
+    let sums: Vec<f32> =
+        (0..len as usize).map(|column| by_row().map(|row| row[column]).sum()).collect();
     assert!(bench.download::<f32>(out, sums.len()) == sums);
 
-    bench.run(
-        "Softmax",
-        &[input, Int(1), bench.dense(out, F32, &[rows, len])],
-    );
-    for (row, results) in by_row().zip(
-        bench
-            .download::<f32>(out, values.len())
-            .chunks(len as usize),
-    ) {
+    bench.run("Softmax", &[input, Int(1), bench.dense(out, F32, &[rows, len])]);
+    for (row, results) in
+        by_row().zip(bench.download::<f32>(out, values.len()).chunks(len as usize))
+    {
         let total: f64 = row.iter().map(|&x| f64::from(x).exp()).sum();
         let error = |(&x, &result): (&f32, &f32)| {
             (f64::from(result) * total / f64::from(x).exp() - 1.0).abs()
@@ -170,14 +119,7 @@ fn a_convolution_is_right_across_patch_groups() {
     let (signal, taps) = (noise(channels * len, 1), noise(channels * 3, 2));
     let out = bench.allocate(len as usize * 4);
     let tensor = |address, shape: &[i64]| {
-        bench.keep(describe(
-            address,
-            F32,
-            shape,
-            &[],
-            0,
-            aclFormat::ACL_FORMAT_NCL,
-        ))
+        bench.keep(describe(address, F32, shape, &[], 0, aclFormat::ACL_FORMAT_NCL))
     };
     let (input, weight) = (
         tensor(bench.upload(&signal), &[1, channels, len]),
@@ -209,8 +151,7 @@ fn a_convolution_is_right_across_patch_groups() {
             0.0
         }
     };
-    let expected: Vec<f32> = (0..len)
-        .map(|at| (0..channels * 3).map(|tap| term(at, tap)).sum())
-        .collect();
+    let expected: Vec<f32> =
+        (0..len).map(|at| (0..channels * 3).map(|tap| term(at, tap)).sum()).collect();
     assert!(bench.download::<f32>(out, expected.len()) == expected);
 }

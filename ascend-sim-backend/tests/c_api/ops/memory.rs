@@ -44,10 +44,7 @@ fn two_streams_race_only_on_shared_elements() {
         bench.run_on(
             stream,
             "InplaceFillScalar",
-            &[
-                bench.view(matrix, F32, &[4], &[2], column),
-                bench.float(value),
-            ],
+            &[bench.view(matrix, F32, &[4], &[2], column), bench.float(value)],
         );
     };
     fill(bench.stream, 0, 1.0);
@@ -66,19 +63,12 @@ fn two_streams_race_only_on_shared_elements() {
 fn a_gather_reads_only_the_rows_that_it_picks() {
     let bench = Bench::new();
     let (table, out) = (bench.allocate(6 * 4), bench.allocate(8));
-    bench.run(
-        "InplaceFillScalar",
-        &[bench.view(table, F32, &[2], &[1], 2), bench.float(7.0)],
-    );
+    bench.run("InplaceFillScalar", &[bench.view(table, F32, &[2], &[1], 2), bench.float(7.0)]);
     let look_up = |row: i64| {
         let indices = bench.dense(bench.upload(&[row]), I64, &[1]);
         bench.run(
             "Embedding",
-            &[
-                bench.dense(table, F32, &[3, 2]),
-                indices,
-                bench.dense(out, F32, &[1, 2]),
-            ],
+            &[bench.dense(table, F32, &[3, 2]), indices, bench.dense(out, F32, &[1, 2])],
         );
         bench.synchronize()
     };
@@ -90,10 +80,7 @@ fn a_gather_reads_only_the_rows_that_it_picks() {
     bench.rig.expect(Kind::Uninitialized, &["aclnnEmbedding"]);
     for row in [3, -1, i64::MAX] {
         assert_eq!(look_up(row), FAULT);
-        bench.rig.expect(
-            Kind::Overrun,
-            &[&format!("is {row}, which is out of range")],
-        );
+        bench.rig.expect(Kind::Overrun, &[&format!("is {row}, which is out of range")]);
     }
 }
 
@@ -109,17 +96,11 @@ fn a_view_that_leaves_its_allocation_is_a_fault() {
         (std::ptr::null_mut(), 1, 0),
         (usize::MAX as _, 1, 9),
     ] {
-        bench.run(
-            "InplaceFillScalar",
-            &[bench.view(address, F32, &[4], &[stride], offset), one],
-        );
+        bench.run("InplaceFillScalar", &[bench.view(address, F32, &[4], &[stride], offset), one]);
         assert_eq!(bench.synchronize(), FAULT);
         bench.rig.expect(Kind::Overrun, &["aclnnInplaceFillScalar"]);
     }
-    bench.run(
-        "InplaceFillScalar",
-        &[bench.dense(values.wrapping_byte_add(2), F32, &[2]), one],
-    );
+    bench.run("InplaceFillScalar", &[bench.dense(values.wrapping_byte_add(2), F32, &[2]), one]);
     assert_eq!(bench.synchronize(), FAULT);
     bench.rig.expect(Kind::Misaligned, &["not aligned"]);
 }
@@ -127,10 +108,8 @@ fn a_view_that_leaves_its_allocation_is_a_fault() {
 #[test]
 fn an_output_that_overlaps_itself_gets_one_of_its_values() {
     let bench = Bench::new();
-    let (values, out): (Vec<_>, _) = (
-        (0..100_000).map(|i| (1 + i % 2) as f32).collect(),
-        bench.allocate(4),
-    );
+    let (values, out): (Vec<_>, _) =
+        ((0..100_000).map(|i| (1 + i % 2) as f32).collect(), bench.allocate(4));
     let input = bench.dense(bench.upload(&values), F32, &[100_000]);
     bench.run("Neg", &[input, bench.view(out, F32, &[100_000], &[0], 0)]);
     assert!([-1.0, -2.0].contains(&bench.download::<f32>(out, 1)[0]));

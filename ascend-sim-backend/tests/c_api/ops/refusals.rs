@@ -91,9 +91,8 @@ fn bad_arguments_get_canns_code_and_a_reason() {
 #[test]
 fn on_a_310p() {
     let mut child = std::process::Command::new(std::env::current_exe().unwrap());
-    let child = child
-        .env("ASCEND_SIM_SOC", "Ascend310P3")
-        .args(["--ignored", "ops::refusals::the_310p"]);
+    let child =
+        child.env("ASCEND_SIM_SOC", "Ascend310P3").args(["--ignored", "ops::refusals::the_310p"]);
     let report = String::from_utf8(child.output().unwrap().stdout).unwrap();
     assert!(report.contains("ok. 2 passed"), "{report}");
 }
@@ -127,25 +126,13 @@ fn the_310p_multiplies_f32_in_f16_and_saturates() {
     let two = bench.dense(bench.upload(&[2f32]), F32, &[1, 1]);
     bench.run(
         "Mm",
-        &[
-            bench.dense(column, F32, &[3, 1]),
-            two,
-            bench.dense(out, F32, &[3, 1]),
-            Int(1),
-        ],
+        &[bench.dense(column, F32, &[3, 1]), two, bench.dense(out, F32, &[3, 1]), Int(1)],
     );
     assert_eq!(bench.download::<f32>(out, 3), [4096.0, 65504.0, -65504.0]);
 
     bench.run(
         "Cast",
-        &[
-            bench.dense(column, F32, &[2]),
-            Int(F16.0.into()),
-            bench.dense(out, F16, &[2]),
-        ],
+        &[bench.dense(column, F32, &[2]), Int(F16.0.into()), bench.dense(out, F16, &[2])],
     );
-    assert_eq!(
-        bench.download::<f16>(out, 2),
-        [f16::from_f32(2048.0), f16::MAX]
-    );
+    assert_eq!(bench.download::<f16>(out, 2), [f16::from_f32(2048.0), f16::MAX]);
 }

@@ -20,16 +20,11 @@ fn items(list: &Value) -> &[Value] {
 }
 
 fn ints(list: &Value) -> Vec<i64> {
-    items(list)
-        .iter()
-        .map(|value| value.as_i64().unwrap())
-        .collect()
+    items(list).iter().map(|value| value.as_i64().unwrap()).collect()
 }
 
 fn float(value: &Value) -> f64 {
-    value
-        .as_f64()
-        .unwrap_or_else(|| value.as_str().unwrap().parse().unwrap())
+    value.as_f64().unwrap_or_else(|| value.as_str().unwrap().parse().unwrap())
 }
 
 /// The code and the size of a type.
@@ -88,17 +83,11 @@ impl<'a> Call<'a> {
         let buffer = if let Some(owner) = tensor["storage_of"].as_str() {
             self.buffers[owner].clone()
         } else if let Some(values) = tensor["storage"].as_array() {
-            let bytes: Vec<u8> = values
-                .iter()
-                .flat_map(|value| encode(&tensor["dtype"], value))
-                .collect();
+            let bytes: Vec<u8> =
+                values.iter().flat_map(|value| encode(&tensor["dtype"], value)).collect();
             (self.bench.upload(&bytes), Some(bytes))
         } else {
-            (
-                self.bench
-                    .allocate(tensor["storage_len"].as_u64().unwrap() as usize * size),
-                None,
-            )
+            (self.bench.allocate(tensor["storage_len"].as_u64().unwrap() as usize * size), None)
         };
         let format = match tensor["format"].as_str().unwrap() {
             "NCL" => aclFormat::ACL_FORMAT_NCL,
@@ -106,11 +95,8 @@ impl<'a> Call<'a> {
             "NCDHW" => aclFormat::ACL_FORMAT_NCDHW,
             _ => ND,
         };
-        let (shape, strides, offset) = (
-            ints(&tensor["shape"]),
-            ints(&tensor["strides"]),
-            tensor["offset"].as_i64().unwrap(),
-        );
+        let (shape, strides, offset) =
+            (ints(&tensor["shape"]), ints(&tensor["strides"]), tensor["offset"].as_i64().unwrap());
         let address = buffer.0;
         self.buffers.insert(name, buffer);
         describe(address, dtype, &shape, &strides, offset, format)
@@ -118,24 +104,15 @@ impl<'a> Call<'a> {
 
     fn argument(&mut self, arg: &'a Value) -> Arg {
         let (bench, name) = (self.bench, arg["name"].as_str().unwrap());
-        let (kind, value) = arg
-            .as_object()
-            .unwrap()
-            .iter()
-            .find(|(key, _)| *key != "name")
-            .unwrap();
+        let (kind, value) =
+            arg.as_object().unwrap().iter().find(|(key, _)| *key != "name").unwrap();
         match (kind.as_str(), value) {
             ("tensor", _) => bench.keep(self.tensor(name, value)),
             ("tensors", _) => bench.list(
-                &items(value)
-                    .iter()
-                    .map(|tensor| self.tensor(name, tensor))
-                    .collect::<Vec<_>>(),
+                &items(value).iter().map(|tensor| self.tensor(name, tensor)).collect::<Vec<_>>(),
             ),
-            ("scalar", _) => bench.scalar(
-                data_type(&value["dtype"]).0,
-                &encode(&value["dtype"], &value["value"]),
-            ),
+            ("scalar", _) => bench
+                .scalar(data_type(&value["dtype"]).0, &encode(&value["dtype"], &value["value"])),
             ("ints", _) => bench.ints(&ints(value)),
             ("dtype", _) => Int(data_type(value).0.0.into()),
             (_, Value::Null) => NULL,
@@ -148,10 +125,9 @@ impl<'a> Call<'a> {
     fn mistakes(&self, name: &str, tensor: &Value, tolerance: f64) -> Vec<String> {
         let (dtype, (address, before)) = (&tensor["dtype"], &self.buffers[name]);
         let size = data_type(dtype).1;
-        let after = self.bench.download::<u8>(
-            *address,
-            tensor["storage_len"].as_u64().unwrap() as usize * size,
-        );
+        let after = self
+            .bench
+            .download::<u8>(*address, tensor["storage_len"].as_u64().unwrap() as usize * size);
         let offset = tensor["offset"].as_i64().unwrap();
         let positions = positions(offset, &ints(&tensor["shape"]), &ints(&tensor["strides"]));
         let mut mistakes = Vec::new();
@@ -161,12 +137,12 @@ impl<'a> Call<'a> {
         {
             let (got, want) = (&after[position * size..][..size], encode(dtype, expected));
             allowed[position * size..][..size].copy_from_slice(got);
-            let close = decode_float(dtype, got)
-                .zip(decode_float(dtype, &want))
-                .is_some_and(|(got, want)| {
+            let close = decode_float(dtype, got).zip(decode_float(dtype, &want)).is_some_and(
+                |(got, want)| {
                     got.is_nan() && want.is_nan()
                         || want.is_finite() && (got - want).abs() <= tolerance * want.abs().max(1.0)
-                });
+                },
+            );
             if got != want && !close {
                 mistakes.push(format!(
                     "{name}[{index}] is {:?} {got:?}, not {expected}",
@@ -187,30 +163,16 @@ fn results_equal_those_of_pytorch() {
     let mut failures = Vec::new();
     for case in cases() {
         let (op, args) = (case["op"].as_str().unwrap(), items(&case["args"]));
-        let mut call = Call {
-            bench: &bench,
-            buffers: HashMap::new(),
-        };
-        bench.run(
-            op,
-            &args
-                .iter()
-                .map(|arg| call.argument(arg))
-                .collect::<Vec<_>>(),
-        );
-        for output in args
-            .iter()
-            .filter(|arg| arg["tensor"]["expected"].is_array())
-        {
+        let mut call = Call { bench: &bench, buffers: HashMap::new() };
+        bench.run(op, &args.iter().map(|arg| call.argument(arg)).collect::<Vec<_>>());
+        for output in args.iter().filter(|arg| arg["tensor"]["expected"].is_array()) {
             let mistakes = call.mistakes(
                 output["name"].as_str().unwrap(),
                 &output["tensor"],
                 float(&case["tolerance"]),
             );
             failures.extend(
-                mistakes
-                    .iter()
-                    .map(|mistake| format!("{op} {}: {mistake}", case["label"])),
+                mistakes.iter().map(|mistake| format!("{op} {}: {mistake}", case["label"])),
             );
         }
     }
@@ -222,12 +184,10 @@ fn every_simulated_operator_has_cases() {
     let covered: HashSet<_> = cases()
         .map(|case| format!("aclnn{}GetWorkspaceSize", case["op"].as_str().unwrap()))
         .collect();
-    let simulated = Function::ALL
-        .iter()
-        .filter(|&&function| ascend_sim_backend::api().has(function));
-    for name in simulated
-        .map(|function| function.name())
-        .filter(|name| name.ends_with("GetWorkspaceSize"))
+    let simulated =
+        Function::ALL.iter().filter(|&&function| ascend_sim_backend::api().has(function));
+    for name in
+        simulated.map(|function| function.name()).filter(|name| name.ends_with("GetWorkspaceSize"))
     {
         assert!(covered.contains(name), "{name}");
     }

@@ -27,11 +27,7 @@ impl View {
             }
         }
         let offset = [0, 0, 3, LEN as i64 / 2][rng.usize(..4)];
-        Self {
-            shape: shape.into(),
-            strides,
-            offset,
-        }
+        Self { shape: shape.into(), strides, offset }
     }
 
     /// The buffer positions of the elements, in row-major order.
@@ -58,21 +54,13 @@ fn check(
         .map(|view| bench.view(address, F32, &view.shape, &view.strides, view.offset));
     bench.run(op, &[&args, extra].concat());
 
-    let elements = |view: &View| {
-        view.positions()
-            .iter()
-            .map(|&at| buffer[at])
-            .collect::<Vec<_>>()
-    };
+    let elements = |view: &View| view.positions().iter().map(|&at| buffer[at]).collect::<Vec<_>>();
     let (a, b) = (elements(&views[0]), elements(&views[1]));
     for (index, position) in views[2].positions().into_iter().enumerate() {
         buffer[position] = expected(&a, &b, index);
     }
     let described = views.map(|view| (view.shape, view.strides, view.offset));
-    assert!(
-        bench.download::<f32>(address, LEN) == buffer,
-        "{described:?}"
-    );
+    assert!(bench.download::<f32>(address, LEN) == buffer, "{described:?}");
 }
 
 #[test]
@@ -80,9 +68,7 @@ fn element_wise_results_are_as_if_the_inputs_were_read_first() {
     let rng = &mut Rng::with_seed(1);
     for _ in 0..300 {
         let shape: Vec<_> = (0..rng.usize(..=4)).map(|_| rng.i64(1..=3)).collect();
-        check(rng, "Mul", [&shape; 3], &[], |a, b, index| {
-            a[index] * b[index]
-        });
+        check(rng, "Mul", [&shape; 3], &[], |a, b, index| a[index] * b[index]);
     }
 }
 
@@ -101,9 +87,7 @@ fn products_are_as_if_the_inputs_were_read_first() {
             &[Int(0)],
             |a, b, index| {
                 let (row, column) = (index / n, index % n);
-                (0..k)
-                    .map(|l| a[row * k + l] * b[(row / m * k + l) * n + column])
-                    .sum()
+                (0..k).map(|l| a[row * k + l] * b[(row / m * k + l) * n + column]).sum()
             },
         );
     }

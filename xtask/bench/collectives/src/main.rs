@@ -52,10 +52,7 @@ fn all_reduce(ranks: usize, bytes: usize) -> f64 {
             let start = |rank| scope.spawn(move || rounds(&rank, bytes, gate).unwrap());
             let ranks = Communicator::for_contexts(&contexts).unwrap();
             let threads: Vec<_> = ranks.into_iter().map(start).collect();
-            threads
-                .into_iter()
-                .map(|thread| thread.join().unwrap())
-                .collect()
+            threads.into_iter().map(|thread| thread.join().unwrap()).collect()
         });
         // The rank that starts first has seen all of a round.
         let round = |round: usize| times.iter().map(|times| times[round]).fold(0.0, f64::max);
@@ -71,19 +68,13 @@ fn rounds(rank: &Communicator<'_>, bytes: usize, gate: &Barrier) -> Result<Vec<f
     let mut target = stream.zeros(source.len())?;
     stream.synchronize()?;
     let mut round = || {
-        rank.all_reduce(&stream, &source, &mut target, Reduction::Sum)
-            .unwrap();
+        rank.all_reduce(&stream, &source, &mut target, Reduction::Sum).unwrap();
         stream.synchronize().unwrap();
         gate.wait();
     };
     gate.wait();
     let times = (0..ROUNDS).map(|_| seconds(&mut round)).collect();
-    assert!(
-        stream
-            .download(&target)?
-            .iter()
-            .all(|sum| *sum == rank.size() as f32)
-    );
+    assert!(stream.download(&target)?.iter().all(|sum| *sum == rank.size() as f32));
     Ok(times)
 }
 

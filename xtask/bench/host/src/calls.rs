@@ -84,17 +84,10 @@ pub fn report(device: &Device) -> Result<(), Box<dyn Error>> {
     let context = device.create_context()?;
     let (stream, other) = (context.create_stream()?, context.create_stream()?);
     let kernel = context
-        .load_module(
-            &StandInObject::new()
-                .kernel(StandInKernel::new("add"))
-                .build(),
-        )?
+        .load_module(&StandInObject::new().kernel(StandInKernel::new("add")).build())?
         .kernel("add")?;
-    let (x, y, mut z) = (
-        stream.zeros::<f32>(LEN)?,
-        stream.zeros::<f32>(LEN)?,
-        stream.zeros::<f32>(LEN)?,
-    );
+    let (x, y, mut z) =
+        (stream.zeros::<f32>(LEN)?, stream.zeros::<f32>(LEN)?, stream.zeros::<f32>(LEN)?);
     let host = context.host_buffer::<f32>(LEN)?;
 
     let cuda = CudaContext::new(0)?;
@@ -144,15 +137,8 @@ pub fn report(device: &Device) -> Result<(), Box<dyn Error>> {
         || unsafe { black_box(&stream).launch(&kernel, 8, (&x, &y, &mut z, 16u32)) }.unwrap(),
         || {
             let mut launch = black_box(&cuda_stream).launch_builder(&function);
-            unsafe {
-                launch
-                    .arg(&cuda_x)
-                    .arg(&cuda_y)
-                    .arg(&mut cuda_z)
-                    .arg(&16u32)
-                    .launch(config)
-            }
-            .unwrap();
+            unsafe { launch.arg(&cuda_x).arg(&cuda_y).arg(&mut cuda_z).arg(&16u32).launch(config) }
+                .unwrap();
         },
     );
     drivers.row(
@@ -161,11 +147,7 @@ pub fn report(device: &Device) -> Result<(), Box<dyn Error>> {
         "raw_copy",
         sys_copy,
         || black_box(&stream).copy(&x, &mut z).unwrap(),
-        || {
-            black_box(&cuda_stream)
-                .memcpy_dtod(&cuda_x, &mut cuda_z)
-                .unwrap()
-        },
+        || black_box(&cuda_stream).memcpy_dtod(&cuda_x, &mut cuda_z).unwrap(),
     );
     drivers.row(
         "pinned upload",
@@ -173,11 +155,7 @@ pub fn report(device: &Device) -> Result<(), Box<dyn Error>> {
         "raw_copy",
         sys_copy,
         || black_box(&stream).copy(&host, &mut z).unwrap(),
-        || {
-            black_box(&cuda_stream)
-                .memcpy_htod(&cuda_host, &mut cuda_z)
-                .unwrap()
-        },
+        || black_box(&cuda_stream).memcpy_htod(&cuda_host, &mut cuda_z).unwrap(),
     );
     drivers.row(
         "zeroed allocation and drop",
@@ -185,40 +163,22 @@ pub fn report(device: &Device) -> Result<(), Box<dyn Error>> {
         "raw_zeros",
         || unsafe {
             let mut memory = any;
-            _ = api.aclrtMalloc(
-                &mut memory,
-                64,
-                aclrtMemMallocPolicy::ACL_MEM_MALLOC_HUGE_FIRST,
-            );
+            _ = api.aclrtMalloc(&mut memory, 64, aclrtMemMallocPolicy::ACL_MEM_MALLOC_HUGE_FIRST);
             _ = api.aclrtMemsetAsync(memory, 64, 0, 64, any);
             _ = api.aclrtFree(memory);
         },
         || drop(black_box(&stream).zeros::<f32>(black_box(LEN)).unwrap()),
-        || {
-            drop(
-                black_box(&cuda_stream)
-                    .alloc_zeros::<f32>(black_box(LEN))
-                    .unwrap(),
-            )
-        },
+        || drop(black_box(&cuda_stream).alloc_zeros::<f32>(black_box(LEN)).unwrap()),
     );
-    let (mut ours, mut theirs) = (
-        [&stream, &other].into_iter().cycle(),
-        [&cuda_stream, &cuda_other].into_iter().cycle(),
-    );
+    let (mut ours, mut theirs) =
+        ([&stream, &other].into_iter().cycle(), [&cuda_stream, &cuda_other].into_iter().cycle());
     drivers.row(
         "device copy with a hand-over",
         "",
         "raw_copy",
         sys_copy,
         || ours.next().unwrap().copy(&x, &mut z).unwrap(),
-        || {
-            theirs
-                .next()
-                .unwrap()
-                .memcpy_dtod(&cuda_x, &mut cuda_z)
-                .unwrap()
-        },
+        || theirs.next().unwrap().memcpy_dtod(&cuda_x, &mut cuda_z).unwrap(),
     );
 
     let (a, mut sum) = (stream.zero_tensor::<f32>(&[8, 128])?, stream.zero_tensor(&[8, 128])?);
@@ -230,7 +190,9 @@ pub fn report(device: &Device) -> Result<(), Box<dyn Error>> {
         ],
     )
     .map(nanoseconds);
-    println!("\nAn operator with a workspace: {fresh:.0} ns with a new output, {into:.0} ns into an old one (target 300)");
+    println!(
+        "\nAn operator with a workspace: {fresh:.0} ns with a new output, {into:.0} ns into an old one (target 300)"
+    );
 
     let launch_many = |stream: &Stream<'_>| {
         let mut own = stream.zeros::<f32>(LEN).unwrap();
@@ -241,9 +203,7 @@ pub fn report(device: &Device) -> Result<(), Box<dyn Error>> {
     let streams = [context.create_stream()?, context.create_stream()?];
     let on_threads = |count: usize| {
         std::thread::scope(|scope| {
-            streams[..count]
-                .iter()
-                .for_each(|stream| drop(scope.spawn(|| launch_many(stream))))
+            streams[..count].iter().for_each(|stream| drop(scope.spawn(|| launch_many(stream))))
         });
     };
     let [one, two] = best_of(15, [&mut || on_threads(1), &mut || on_threads(2)]);

@@ -12,9 +12,14 @@ pub fn report(device: &Device) -> Result<()> {
         "| Pool trace, worst of 5 seeds | Live peak | Reserved peak | Ratio (target 1.2) | `aclrtMalloc` calls |\n|---|--:|--:|--:|--:|"
     );
     let traces: [(&str, Trace); 5] = [
-        ("one growing sequence", growing), ("the same beside 4 GiB of weights", |stream, rng| {let _weights = stream.zeros::<u8>(4 << 30)?; growing(stream, rng)}),
+        ("one growing sequence", growing),
+        ("the same beside 4 GiB of weights", |stream, rng| {
+            let _weights = stream.zeros::<u8>(4 << 30)?;
+            growing(stream, rng)
+        }),
         ("a server's overlapping requests", serving),
-        ("random sizes and lifetimes", random), ("one step, 1,000 times", repeating),
+        ("random sizes and lifetimes", random),
+        ("one step, 1,000 times", repeating),
     ];
     for (name, trace) in traces {
         let mut worst = (0.0, 0, 0, 0);
@@ -24,13 +29,11 @@ pub fn report(device: &Device) -> Result<()> {
             let stats = context.device_pool_stats()?;
             let ratio = stats.peak_reserved as f64 / stats.peak_in_use as f64;
             if ratio > worst.0 {
-                worst = (ratio, stats.peak_in_use >> 20, stats.peak_reserved >> 20, stats.reservations);
+                worst =
+                    (ratio, stats.peak_in_use >> 20, stats.peak_reserved >> 20, stats.reservations);
             }
         }
-        println!(
-            "| {name} | {} MiB | {} MiB | {:.2} | {} |",
-            worst.1, worst.2, worst.0, worst.3
-        );
+        println!("| {name} | {} MiB | {} MiB | {:.2} | {} |", worst.1, worst.2, worst.0, worst.3);
     }
     Ok(())
 }
@@ -42,11 +45,7 @@ fn layer(stream: &Stream<'_>, tokens: usize, width: usize, rng: &mut Rng) -> Res
     let scores = bytes(2 * (width / 128) * tokens * tokens)?;
     let (_attended, _workspace) = (bytes(2 * tokens * width)?, bytes(rng.usize(1..1 << 20))?);
     drop((qkv, scores));
-    let _hidden = (
-        bytes(8 * tokens * width)?,
-        bytes(8 * tokens * width)?,
-        bytes(4 * tokens)?,
-    );
+    let _hidden = (bytes(8 * tokens * width)?, bytes(8 * tokens * width)?, bytes(4 * tokens)?);
     Ok(())
 }
 

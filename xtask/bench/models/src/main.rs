@@ -60,10 +60,7 @@ impl Job {
             let start = Instant::now();
             embed(&self.sentences).map(|_| start.elapsed().as_secs_f64())
         };
-        Ok(Outcome {
-            seconds: (0..self.repeats).map(once).collect::<Result<_>>()?,
-            embeddings,
-        })
+        Ok(Outcome { seconds: (0..self.repeats).map(once).collect::<Result<_>>()?, embeddings })
     }
 }
 
@@ -72,15 +69,8 @@ fn main() -> Result<()> {
     match &env::args().skip(1).collect::<Vec<_>>()[..] {
         [contestant, folder] => {
             let job = serde_json::from_reader(io::stdin().lock())?;
-            let run = if contestant == "candle" {
-                on_candle
-            } else {
-                on_simulator
-            };
-            Ok(serde_json::to_writer(
-                io::stdout().lock(),
-                &run(&job, Path::new(folder))?,
-            )?)
+            let run = if contestant == "candle" { on_candle } else { on_simulator };
+            Ok(serde_json::to_writer(io::stdout().lock(), &run(&job, Path::new(folder))?)?)
         }
         _ => compare(),
     }
@@ -88,25 +78,17 @@ fn main() -> Result<()> {
 
 fn compare() -> Result<()> {
     let hub = hub::Hub::from_env()?;
-    let folder = hub.fetch(
-        "sentence-transformers/all-MiniLM-L6-v2",
-        &["config.json", "model.safetensors"],
-    )?;
+    let folder =
+        hub.fetch("sentence-transformers/all-MiniLM-L6-v2", &["config.json", "model.safetensors"])?;
     let this = |contestant, sanitizer| -> Result<Command> {
         let mut command = Command::new(env::current_exe()?);
-        command
-            .arg(contestant)
-            .arg(&folder)
-            .env("ASCEND_SIM_SANITIZER", sanitizer);
+        command.arg(contestant).arg(&folder).env("ASCEND_SIM_SANITIZER", sanitizer);
         // It would make the sanitizer note a backtrace for every task.
         command.env_remove("RUST_BACKTRACE");
         Ok(command)
     };
-    let mut contestants = vec![
-        this("simulator", "1")?,
-        this("simulator", "0")?,
-        this("candle", "0")?,
-    ];
+    let mut contestants =
+        vec![this("simulator", "1")?, this("simulator", "0")?, this("candle", "0")?];
     contestants.extend(onnx_runtime(&hub)?);
 
     println!(
@@ -116,9 +98,7 @@ fn compare() -> Result<()> {
     for job in [Job::new(1, 10, 100), Job::new(32, 256, 3)] {
         let times = median_milliseconds(&job, &mut contestants)?;
         let (on, off, candle) = (times[0], times[1], times[2]);
-        let onnx = times
-            .get(3)
-            .map_or("not measured".into(), |time| format!("{time:.2} ms"));
+        let onnx = times.get(3).map_or("not measured".into(), |time| format!("{time:.2} ms"));
         println!(
             "| {} | {on:.2} ms | {off:.2} ms | {candle:.2} ms | {onnx} | {:.2} | {:.2} |",
             job.name,
@@ -131,14 +111,9 @@ fn compare() -> Result<()> {
 
 fn onnx_runtime(hub: &hub::Hub) -> Result<Option<Command>> {
     let python = env::var_os("PYTHON").map_or("python3".into(), PathBuf::from);
-    let import = Command::new(&python)
-        .args(["-c", "import onnxruntime"])
-        .output();
+    let import = Command::new(&python).args(["-c", "import onnxruntime"]).output();
     if !import.is_ok_and(|import| import.status.success()) {
-        eprintln!(
-            "{} has no onnxruntime; set PYTHON to one that has",
-            python.display()
-        );
+        eprintln!("{} has no onnxruntime; set PYTHON to one that has", python.display());
         return Ok(None);
     }
     let model = "onnx/model.onnx";
@@ -155,23 +130,13 @@ fn median_milliseconds(job: &Job, contestants: &mut [Command]) -> Result<Vec<f64
     let mut first = None;
     for _ in 0..ROUNDS {
         for (command, seconds) in contestants.iter_mut().zip(&mut seconds) {
-            let mut child = command
-                .stdin(Stdio::piped())
-                .stdout(Stdio::piped())
-                .spawn()?;
-            child
-                .stdin
-                .take()
-                .expect("it is piped")
-                .write_all(&serde_json::to_vec(job)?)?;
+            let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+            child.stdin.take().expect("it is piped").write_all(&serde_json::to_vec(job)?)?;
             let output = child.wait_with_output()?;
             ensure!(output.status.success(), "{command:?} failed");
             let outcome: Outcome = serde_json::from_slice(&output.stdout)?;
             let first = first.get_or_insert_with(|| outcome.embeddings.clone());
-            let close = first
-                .iter()
-                .zip(&outcome.embeddings)
-                .all(|(a, b)| (a - b).abs() < 1e-4);
+            let close = first.iter().zip(&outcome.embeddings).all(|(a, b)| (a - b).abs() < 1e-4);
             ensure!(
                 close && first.len() == outcome.embeddings.len(),
                 "{command:?} gave other embeddings"
@@ -200,9 +165,7 @@ fn on_candle(job: &Job, folder: &Path) -> Result<Outcome> {
     let bert = BertModel::load(weights, &config)?;
     job.time(|sentences| {
         let tokens = Tensor::new(sentences.to_vec(), &Device::Cpu)?;
-        let means = bert
-            .forward(&tokens, &tokens.zeros_like()?, None)?
-            .mean(1)?;
+        let means = bert.forward(&tokens, &tokens.zeros_like()?, None)?.mean(1)?;
         let lengths = means.sqr()?.sum_keepdim(1)?.sqrt()?;
         Ok(means.broadcast_div(&lengths)?.flatten_all()?.to_vec1()?)
     })

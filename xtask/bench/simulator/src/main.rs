@@ -47,41 +47,22 @@ fn main() -> Result<()> {
 
 fn resident_mib() -> f64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let line = status
-        .lines()
-        .find(|line| line.starts_with("VmRSS"))
-        .unwrap();
-    line.split_whitespace()
-        .nth(1)
-        .unwrap()
-        .parse::<f64>()
-        .unwrap()
-        / 1024.0
+    let line = status.lines().find(|line| line.starts_with("VmRSS")).unwrap();
+    line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
 }
 
 fn start_up() -> Result<()> {
     let time = seconds(|| {
         for ordinal in 0..Device::count().unwrap() {
             let stream = Context::shared(ordinal).unwrap().create_stream().unwrap();
-            assert_eq!(
-                stream
-                    .download(&stream.upload(&[ordinal]).unwrap())
-                    .unwrap(),
-                [ordinal]
-            );
+            assert_eq!(stream.download(&stream.upload(&[ordinal]).unwrap()).unwrap(), [ordinal]);
         }
     });
-    println!(
-        "| start-up to a first copy on each of 8 devices | {:.2} ms | 5 ms |",
-        time * 1e3
-    );
+    println!("| start-up to a first copy on each of 8 devices | {:.2} ms | 5 ms |", time * 1e3);
     let (stream, before) = (Context::shared(0)?.create_stream()?, resident_mib());
     // SAFETY: it is never read.
     let _untouched = unsafe { stream.uninit::<u8>(16 << 30) }?;
-    println!(
-        "| RAM for 16 GiB that were never touched | {:.1} MiB | 0 |",
-        resident_mib() - before
-    );
+    println!("| RAM for 16 GiB that were never touched | {:.1} MiB | 0 |", resident_mib() - before);
     Ok(())
 }
 
@@ -95,9 +76,7 @@ fn copies(context: &Context<'_>) -> Result<()> {
         let pinned = context.host_buffer::<u8>(size)?;
         let times = (64 * MIB / size).max(1);
         let repeat = |copy: &mut dyn FnMut() -> Result<()>| {
-            (0..times)
-                .try_for_each(|_| copy().and(stream.synchronize()))
-                .unwrap()
+            (0..times).try_for_each(|_| copy().and(stream.synchronize())).unwrap()
         };
         let [memcpy, rest @ ..] = best_of(
             7,
@@ -126,12 +105,7 @@ fn rate(stream: &Stream<'_>, mut task: impl FnMut() -> Result<()>) -> f64 {
     let count = 200_000 / SCALE;
     let [time] = best_of(
         5,
-        [&mut || {
-            (0..count)
-                .try_for_each(|_| task())
-                .and(stream.synchronize())
-                .unwrap()
-        }],
+        [&mut || (0..count).try_for_each(|_| task()).and(stream.synchronize()).unwrap()],
     );
     count as f64 / time / 1e6
 }
@@ -142,20 +116,12 @@ fn tasks(context: &Context<'_>) -> Result<()> {
     let row = |name: &str, rate: f64| {
         println!("| small tasks, {name} | {rate:.2} million/s | 1 million/s |")
     };
-    row(
-        "copies through acl-rs",
-        rate(&stream, || stream.copy(&a, &mut b)),
-    );
-    row(
-        "zeroed allocations through acl-rs",
-        rate(&stream, || stream.zeros::<u32>(16).map(drop)),
-    );
+    row("copies through acl-rs", rate(&stream, || stream.copy(&a, &mut b)));
+    row("zeroed allocations through acl-rs", rate(&stream, || stream.zeros::<u32>(16).map(drop)));
 
     let twin = |launch: &Launch, x: Ptr<u32>| launch.update(x, 1u32).map(|mut x| x[0] += 1);
     let module = context.load_module(
-        &StandInObject::new()
-            .kernel(StandInKernel::new("count").twin(twin))
-            .build(),
+        &StandInObject::new().kernel(StandInKernel::new("count").twin(twin)).build(),
     )?;
     let kernel = module.kernel("count")?;
     // SAFETY: the kernel changes one element.
@@ -164,18 +130,13 @@ fn tasks(context: &Context<'_>) -> Result<()> {
         rate(&stream, || unsafe { stream.launch(&kernel, 1, (&mut b,)) }),
     );
 
-    let (to, from, kind) = (
-        b.as_raw().cast(),
-        a.as_raw().cast(),
-        aclrtMemcpyKind::ACL_MEMCPY_DEVICE_TO_DEVICE,
-    );
+    let (to, from, kind) =
+        (b.as_raw().cast(), a.as_raw().cast(), aclrtMemcpyKind::ACL_MEMCPY_DEVICE_TO_DEVICE);
     // SAFETY: both buffers have 64 bytes, and `rate` waits for the copies.
     let raw = |api: &acl_rs::sys::Api| {
         rate(&stream, || {
-            Ok(
-                unsafe { api.aclrtMemcpyAsync(to, 64, from, 64, kind, stream.as_raw()) }
-                    .map(drop)?,
-            )
+            Ok(unsafe { api.aclrtMemcpyAsync(to, 64, from, 64, kind, stream.as_raw()) }
+                .map(drop)?)
         })
     };
     row("copies through acl-sys", context.with_current(raw)?);
@@ -193,23 +154,16 @@ fn tasks(context: &Context<'_>) -> Result<()> {
         "-lascendcl",
     ]);
     assert!(
-        cc.args([
-            &format!("-Wl,-rpath,{sim}/lib64"),
-            "-o",
-            &format!("{sim}-tasks")
-        ])
-        .status()
-        .unwrap()
-        .success()
+        cc.args([&format!("-Wl,-rpath,{sim}/lib64"), "-o", &format!("{sim}-tasks")])
+            .status()
+            .unwrap()
+            .success()
     );
     let output = Command::new(format!("{sim}-tasks")).output().unwrap();
     assert!(output.status.success());
     row(
         "copies through the C library",
-        String::from_utf8_lossy(&output.stdout)
-            .parse::<f64>()
-            .unwrap()
-            / 1e6,
+        String::from_utf8_lossy(&output.stdout).parse::<f64>().unwrap() / 1e6,
     );
     Ok(())
 }
@@ -230,11 +184,7 @@ fn scale(context: &Context<'_>) -> Result<()> {
             });
             time * 1e9 / count as f64
         };
-    let buffers = |count| {
-        (0..count)
-            .map(|_| stream.zeros(16))
-            .collect::<Result<Vec<_>>>()
-    };
+    let buffers = |count| (0..count).map(|_| stream.zeros(16)).collect::<Result<Vec<_>>>();
     let (one, million) = (std::slice::from_ref(&stream), 1_000_000 / SCALE);
 
     let mut few = buffers(10)?;
@@ -247,13 +197,8 @@ fn scale(context: &Context<'_>) -> Result<()> {
         resident_mib() - memory
     );
     let time = run(one, &mut buffers(100_000 / SCALE)?, million);
-    println!(
-        "| {} live buffers | {time:.0} ns a task | flat |",
-        100_000 / SCALE
-    );
-    let streams = (0..1000)
-        .map(|_| context.create_stream())
-        .collect::<Result<Vec<_>>>()?;
+    println!("| {} live buffers | {time:.0} ns a task | flat |", 100_000 / SCALE);
+    let streams = (0..1000).map(|_| context.create_stream()).collect::<Result<Vec<_>>>()?;
     let mut each = buffers(1000)?;
     let (first, memory) = (run(&streams, &mut each, million), resident_mib());
     let second = run(&streams, &mut each, million);
