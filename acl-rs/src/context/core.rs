@@ -72,8 +72,13 @@ impl Core {
     }
 
     /// Binds the context, unless it has failed.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn enter(&self) -> Result<Entered> {
+        self.enter_inline()
+    }
+
+    #[inline(always)]
+    pub(crate) fn enter_inline(&self) -> Result<Entered> {
         self.check()?;
         self.raw.enter()
     }

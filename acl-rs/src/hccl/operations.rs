@@ -226,7 +226,7 @@ impl Communicator<'_> {
             self.turns
                 .take(stream, || call(api, raw).map_err(|error| core.fail_unless_refused(error)))
         };
-        stream.submit_marked(&accesses, true, queue)
+        stream.submit_inline(&accesses, true, queue)
     }
 }
 

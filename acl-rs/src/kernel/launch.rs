@@ -131,7 +131,7 @@ impl<'a> Launcher<'a, '_> {
     #[inline(always)]
     fn with_host_arguments(self, block: &mut [u8], accesses: &[Access<'_>]) -> Result<()> {
         let (function, data, len) = (self.kernel.as_raw(), block.as_mut_ptr().cast(), block.len());
-        self.stream.submit(accesses, |api, stream| {
+        self.stream.submit_inline(accesses, false, |api, stream| {
             // SAFETY: the call copies the block; `Stream::launch`'s caller vouches for the kernel.
             unsafe {
                 call!(

@@ -108,7 +108,7 @@ impl Stream<'_> {
         let workspace = unsafe { self.uninit::<u8>(size as usize) }?;
         let mut accesses = Accesses::from_slice(&descriptors.accesses);
         accesses.push(workspace.access(Mode::WriteAlone));
-        self.submit(&accesses, |api, stream| {
+        self.submit_inline(&accesses, false, |api, stream| {
             // Phase 2 frees the executor, also when it fails.
             mem::forget(executor);
             // SAFETY: the caller vouches for the function; `submit` keeps all the memory for this work.

@@ -22,6 +22,7 @@ pub(crate) struct RawEvent {
 
 impl EventStore {
     /// The store's context must be current.
+    #[cold]
     pub(crate) fn take(&self, api: &Api) -> Result<Arc<RawEvent>> {
         let spare = lock(&self.spare).pop();
         let handle = spare.map_or_else(|| self.create(api), Ok)?;

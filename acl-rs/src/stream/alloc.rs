@@ -108,7 +108,7 @@ impl<'context> Stream<'context> {
         if bytes == 0 {
             return Ok(());
         }
-        self.submit(&[target], |api, stream| {
+        self.submit_inline(&[target], false, |api, stream| {
             // SAFETY: the range is device memory that `submit` keeps for this work.
             let queued = unsafe {
                 call!(api, aclrtMemsetAsync(address.0, bytes, byte.into(), bytes, stream))

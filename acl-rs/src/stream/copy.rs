@@ -142,7 +142,7 @@ impl Stream<'_> {
             // Part of it may have been queued, so nobody can say what the target holds.
             queued.map_err(|error| self.core.fail(error))
         };
-        self.submit_marked(ends, kind != ON_DEVICE, queue)
+        self.submit_inline(ends, kind != ON_DEVICE, queue)
     }
 }
 

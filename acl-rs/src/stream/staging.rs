@@ -61,7 +61,10 @@ impl<'context> Stream<'context> {
         check_apart(&[source, target])?;
         self.in_parts(chunks(source.bytes, CHUNK), |part| {
             let staged = self.staging(part.len())?;
-            self.transfer(&[source.part(part.clone()), staged.access(Mode::WriteAlone)], TO_HOST)?;
+            self.transfer_chunk(
+                &[source.part(part.clone()), staged.access(Mode::WriteAlone)],
+                TO_HOST,
+            )?;
             self.send(&staged, target.part(part))
         })
     }
@@ -77,10 +80,19 @@ impl<'context> Stream<'context> {
         let mut fetched = None;
         for part in chunks(source.bytes, CHUNK) {
             let staged = self.staging(part.len())?;
-            self.transfer(&[source.part(part.clone()), staged.access(Mode::WriteAlone)], TO_HOST)?;
+            self.transfer_chunk(
+                &[source.part(part.clone()), staged.access(Mode::WriteAlone)],
+                TO_HOST,
+            )?;
             deliver(fetched.replace((part, staged)))?;
         }
         deliver(fetched)
+    }
+
+    /// One copy of `transfer`'s code serves all the routes here, which keeps the build short.
+    #[inline(never)]
+    fn transfer_chunk(&self, ends: &Ends<'_>, kind: acl_sys::aclrtMemcpyKind) -> Result<()> {
+        self.transfer(ends, kind)
     }
 
     /// An error after the first part leaves the target half written, which fails the context.
@@ -128,7 +140,7 @@ impl<'context> Stream<'context> {
     fn send(&self, staged: &HostBuffer<'_, u8>, target: Access<'_>) -> Result<()> {
         let source = staged.access(Mode::Read).part(0..target.bytes);
         let stamp = self.lane.now();
-        self.transfer(&[source, target], TO_DEVICE)?;
+        self.transfer_chunk(&[source, target], TO_DEVICE)?;
         // A graph keeps its chunks for good.
         if self.recorder().is_none() {
             let (mut in_flight, charge) = (lock(&self.staged), target.bytes.max(LEAST_CHARGE));

@@ -43,26 +43,37 @@ impl<'context> Stream<'context> {
     ) -> Result<R> {
         // What was queued before a panic must be stamped too.
         let queue = |api: &Api, raw| Ok(panic::catch_unwind(AssertUnwindSafe(|| queue(api, raw))));
-        Ok(self.submit(accesses, queue)?.unwrap_or_else(|payload| panic::resume_unwind(payload)))
+        Ok(self
+            .submit_inline(accesses, false, queue)?
+            .unwrap_or_else(|payload| panic::resume_unwind(payload)))
     }
 
-    #[inline(always)]
-    pub(crate) fn submit<R>(
+    /// Runs `queue`, once, with the context current and the stream ordered for `accesses`.
+    pub(crate) fn submit(
         &self,
         accesses: &[Access<'_>],
-        queue: impl FnOnce(&Api, aclrtStream) -> Result<R>,
-    ) -> Result<R> {
-        self.submit_marked(accesses, false, queue)
+        mut queue: impl FnMut(&Api, aclrtStream) -> Result<()>,
+    ) -> Result<()> {
+        // One copy of the code serves every caller that does not count nanoseconds.
+        #[inline(never)]
+        fn shared(
+            stream: &Stream<'_>,
+            accesses: &[Access<'_>],
+            queue: &mut dyn FnMut(&Api, aclrtStream) -> Result<()>,
+        ) -> Result<()> {
+            stream.submit_inline(accesses, false, queue)
+        }
+        shared(self, accesses, &mut queue)
     }
 
     /// For work that can fail without CANN calling the failure callbacks: a timed wait, or a model,
     /// whose guilty task CANN may not find. The host then asks the whole stream about it.
     #[inline]
-    pub(crate) fn submit_unwatched<R>(
+    pub(crate) fn submit_unwatched(
         &self,
         accesses: &[Access<'_>],
-        queue: impl FnOnce(&Api, aclrtStream) -> Result<R>,
-    ) -> Result<R> {
+        mut queue: impl FnMut(&Api, aclrtStream) -> Result<()>,
+    ) -> Result<()> {
         self.submit(accesses, |api, stream| {
             let queued = queue(api, stream);
             self.lane.unwatched.raise(self.lane.now());
@@ -70,15 +81,16 @@ impl<'context> Stream<'context> {
         })
     }
 
-    /// With `mark`, an event is recorded after the work, so that whoever needs it waits for no more.
+    /// The same as `submit`, for the hot paths. With `mark`, an event is recorded after the work,
+    /// so that whoever needs it waits for no more.
     #[inline(always)]
-    pub(crate) fn submit_marked<R>(
+    pub(crate) fn submit_inline<R>(
         &self,
         accesses: &[Access<'_>],
         mark: bool,
         queue: impl FnOnce(&Api, aclrtStream) -> Result<R>,
     ) -> Result<R> {
-        let entered = self.core.enter()?;
+        let entered = self.core.enter_inline()?;
         let running = self.recorder().is_none();
         let mut ready = running;
         for access in accesses {
