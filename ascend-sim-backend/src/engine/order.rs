@@ -155,10 +155,28 @@ impl Sightings {
     pub(super) fn shorten(&mut self, oldest: Tick) {
         let stale = self.0.partition_point(|&(seen, _)| seen <= oldest);
         self.0.drain(..stale.saturating_sub(1));
+        // A host call takes its time before the lock, so it may yet ask about what was just forgotten.
+        if stale > 0 {
+            self.0[0].0 = Tick(0);
+        }
         if self.0.len() > Self::LIMIT {
             let pairs = self.0[1..].chunks(2).map(|pair| (pair[0].0, pair[pair.len() - 1].1));
             self.0 = self.0[..1].iter().copied().chain(pairs).collect();
         }
         self.0.reserve(self.0.len());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Sightings, Tick};
+
+    #[test]
+    fn shortening_never_takes_back_what_the_host_had_seen() {
+        let mut sightings = Sightings::default();
+        (1..=100).for_each(|index| sightings.add(Tick(10 * index), index));
+        sightings.shorten(Tick(500));
+        assert!((1..=50).all(|index| sightings.by(Tick(10 * index)) >= index));
+        assert!((50..=100).all(|index| sightings.by(Tick(10 * index)) == index));
     }
 }
