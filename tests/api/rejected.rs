@@ -44,6 +44,8 @@ fn unsound_programs_do_not_compile() {
             "--color=never",
         ])
         .args(["--target-dir", "target"])
+        // A sanitizer's flags would reach the macros that this builds.
+        .env_remove("RUSTFLAGS")
         .current_dir(&package)
         .output()
         .unwrap();
