@@ -9,7 +9,7 @@ use crate::Stream;
 use crate::context::Core;
 use crate::error::{Error, ErrorKind, Result, call};
 use crate::order::Marker;
-use crate::stream::{note_timeout, wrong_context};
+use crate::stream::note_timeout;
 use crate::sync::Deadline;
 
 /// A point in a stream's work, from [`Stream::record`], to wait for or to time.
@@ -51,7 +51,7 @@ impl<'context> Stream<'context> {
     #[doc(alias = "aclrtStreamWaitEvent")]
     pub fn wait(&self, event: &Event<'_>) -> Result<()> {
         let (core, lane) = (self.core(), self.running_lane("a wait")?);
-        event.check_context(core)?;
+        core.check_same(event.core)?;
         let _entered = core.enter()?;
         core.follow(lane, self.raw(), event.marker.closes, Some(&event.marker))
     }
@@ -95,7 +95,7 @@ impl Event<'_> {
     /// `start` happened after this event, or belongs to another context.
     #[doc(alias = "aclrtEventElapsedTime")]
     pub fn elapsed_since(&self, start: &Event<'_>) -> Result<Duration> {
-        start.check_context(self.core)?;
+        self.core.check_same(start.core)?;
         start.synchronize()?;
         self.synchronize()?;
         let entered = self.core.enter()?;
@@ -112,10 +112,6 @@ impl Event<'_> {
     /// The CANN handle, valid while this value lives. Wait for it or query it; do not record it.
     pub fn as_raw(&self) -> aclrtEvent {
         self.marker.event.handle.0
-    }
-
-    pub(crate) fn check_context(&self, core: &Core) -> Result<()> {
-        if std::ptr::eq(self.core, core) { Ok(()) } else { Err(wrong_context()) }
     }
 }
 

@@ -16,4 +16,5 @@ pub use open_mode::OpenMode;
 pub(crate) use open_mode::Reference;
 pub use overflow::OverflowMode;
 pub use peer::Topology;
+pub(crate) use peer::has_peer_access;
 pub use properties::{AiCpuDeployment, Capability, PhysicalId, Properties, SchedulerMemory};

@@ -1,5 +1,6 @@
 //! Links between devices.
 
+use super::PhysicalId;
 use crate::c_enum::known;
 use crate::error::{Error, ErrorKind, Result, call, query};
 use crate::{Device, runtime};
@@ -98,10 +99,7 @@ impl Device {
     /// Whether access to `peer` is enabled.
     #[doc(alias("rtGetP2PStatus", "aclrtDevicePeerAccessStatus"))]
     pub fn has_peer_access(&self, peer: &Device) -> Result<bool> {
-        let (api, peer) = (runtime::api()?, peer.physical_id()?.0);
-        // SAFETY: the output is a valid place.
-        query(|status| unsafe { call!(api, rtGetP2PStatus(self.ordinal(), peer, status)) })
-            .map(|status| status == 1)
+        has_peer_access(self.ordinal(), peer.ordinal())
     }
 
     /// The path from this device to `peer`.
@@ -114,4 +112,12 @@ impl Device {
         })?;
         known(Topology::ALL.get(number as usize).copied(), number)
     }
+}
+
+/// [`Device::has_peer_access`], by ordinals.
+pub(crate) fn has_peer_access(own: u32, peer: u32) -> Result<bool> {
+    let (api, peer) = (runtime::api()?, PhysicalId::of(peer)?.0);
+    // SAFETY: the output is a valid place.
+    query(|status| unsafe { call!(api, rtGetP2PStatus(own, peer, status)) })
+        .map(|status| status == 1)
 }

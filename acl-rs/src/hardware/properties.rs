@@ -97,6 +97,12 @@ impl fmt::Display for PhysicalId {
 }
 
 impl PhysicalId {
+    pub(super) fn of(ordinal: u32) -> Result<Self> {
+        let api = runtime::api()?;
+        // SAFETY: the output is a valid place.
+        query(|id| unsafe { call!(api, rtGetDevicePhyIdByIndex(ordinal, id)) }).map(Self)
+    }
+
     /// The ordinal that opens this device.
     ///
     /// # Errors
@@ -134,10 +140,7 @@ impl Device {
     /// The device's number in the whole machine.
     #[doc(alias("rtGetDevicePhyIdByIndex", "aclrtGetPhyDevIdByUserDevId"))]
     pub fn physical_id(&self) -> Result<PhysicalId> {
-        let api = runtime::api()?;
-        // SAFETY: the output is a valid place.
-        query(|id| unsafe { call!(api, rtGetDevicePhyIdByIndex(self.ordinal(), id)) })
-            .map(PhysicalId)
+        PhysicalId::of(self.ordinal())
     }
 
     /// Asks what the device is made of.

@@ -50,7 +50,7 @@ impl Stream<'_> {
     #[doc(alias = "aclrtSetOpWaitTimeout")]
     pub fn wait_timeout(&self, event: &Event<'_>, timeout: Duration) -> Result<()> {
         let (core, lane) = (self.core(), self.running_lane("a wait")?);
-        event.check_context(core)?;
+        core.check_same(event.core)?;
         // To CANN, 0 means no limit.
         let seconds = timeout.as_nanos().div_ceil(1_000_000_000).clamp(1, u32::MAX.into()) as u32;
         self.submit_unwatched(&[], |api, stream| {

@@ -3,7 +3,7 @@
 use acl_sys::aclrtMemcpyKind as Kind;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use super::{Stream, wrong_context};
+use super::Stream;
 use crate::context::Core;
 use crate::error::{Error, ErrorKind, Result, call};
 use crate::memory::{Access, Input, Output, Source, Target, Tracked, ViewMut};
@@ -109,7 +109,7 @@ impl Stream<'_> {
     }
 
     fn own_pinned<'a>(&self, memory: Tracked<'a>) -> Result<Tracked<'a>> {
-        if std::ptr::eq(memory.core, self.core) { Ok(memory) } else { Err(wrong_context()) }
+        self.core.check_same(memory.core).map(|()| memory)
     }
 
     /// Older releases want every asynchronous copy aligned. This waits for the stream instead, which

@@ -21,7 +21,6 @@ pub use self::future::Completion;
 pub(crate) use self::future::Waiters;
 pub use self::program::Program;
 use self::staging::InFlight;
-pub(crate) use self::submit::wrong_context;
 use crate::Context;
 use crate::context::Core;
 use crate::error::{Error, ErrorKind, Result, call};

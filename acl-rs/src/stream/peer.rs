@@ -3,14 +3,15 @@
 //! They are ordered through the host. A stream wait for another device's event succeeds without
 //! waiting on the 310P, and on every chip it would hide a fault in the source's context.
 
-use acl_sys::Api;
 use bytemuck::Pod;
 
+use super::Stream;
 use super::copy::{ON_DEVICE, TO_DEVICE, TO_HOST, check_lengths, copy_now};
 use super::staging::{CHUNK, chunks};
-use super::{Stream, wrong_context};
+use super::submit::wrong_context;
 use crate::context::Core;
-use crate::error::{Result, call};
+use crate::error::Result;
+use crate::hardware::has_peer_access;
 use crate::memory::{Access, DeviceSource, DeviceTarget, HostBuffer, User};
 use crate::order::Mode;
 use crate::sync::{Deadline, lock};
@@ -73,7 +74,7 @@ fn copy_across((from_core, from): Side<'_>, (to_core, to): Side<'_>) -> Result<(
     // SAFETY: the work that conflicts with either side has just been waited for.
     let copy =
         |core, from: Access<'_>, to: Access<'_>, kind| unsafe { copy_now(core, from, to, kind) };
-    if is_linked(to_core.api, from_core.ordinal(), to_core.ordinal())
+    if is_linked(from_core.ordinal(), to_core.ordinal())
         && copy(to_core, from, to, ON_DEVICE).is_ok()
     {
         return Ok(());
@@ -92,15 +93,7 @@ fn copy_across((from_core, from): Side<'_>, (to_core, to): Side<'_>) -> Result<(
     through_host().map_err(|error| to_core.fail(error))
 }
 
-fn is_linked(api: &Api, a: u32, b: u32) -> bool {
-    let enabled = |from: u32, to: u32| {
-        let (mut physical, mut status) = (0, 0);
-        // SAFETY: the outputs are valid places.
-        let asked = unsafe {
-            call!(api, rtGetDevicePhyIdByIndex(to, &mut physical))
-                .and_then(|()| call!(api, rtGetP2PStatus(from, physical, &mut status)))
-        };
-        asked.is_ok() && status == 1
-    };
+fn is_linked(a: u32, b: u32) -> bool {
+    let enabled = |from, to| has_peer_access(from, to).unwrap_or(false);
     a == b || enabled(a, b) && enabled(b, a)
 }

@@ -6,6 +6,7 @@ use std::sync::MutexGuard;
 use acl_sys::{Api, aclrtStream};
 
 use super::Stream;
+use crate::context::Core;
 use crate::error::{Error, ErrorKind, Result};
 use crate::memory::Access;
 use crate::order::Mode;
@@ -164,8 +165,15 @@ pub(super) fn check_apart(accesses: &[Access<'_>]) -> Result<()> {
     Ok(())
 }
 
+impl Core {
+    /// Refuses something of `other` where this context's is needed.
+    pub(crate) fn check_same(&self, other: &Self) -> Result<()> {
+        if self.id() == other.id() { Ok(()) } else { Err(wrong_context()) }
+    }
+}
+
 #[cold]
-pub(crate) fn wrong_context() -> Error {
+pub(super) fn wrong_context() -> Error {
     let text = "a buffer, event or kernel belongs to another context than the stream; \
                 `Stream::copy_peer` moves data between contexts";
     Error::new(ErrorKind::WrongContext, text)
