@@ -44,7 +44,7 @@ fn run(args: &[&str]) -> Result<()> {
         ["sim-install", dir] if !dir.is_empty() && !dir.starts_with('-') => {
             sim_install::run(Path::new(dir))
         }
-        ["bench", names @ ..] => bench::run(workspace(), names),
+        ["bench", names @ ..] => bench::run(names),
         ["loom"] => loom::run(),
         ["asan", arguments @ ..] => asan::run(arguments),
         _ => bail!(USAGE),
